@@ -1,0 +1,99 @@
+"""Reading the fields of cases and answers, and wording notes about them."""
+
+from __future__ import annotations
+
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any, Final
+
+from metrics.check import Fields, Grade, Language
+
+
+class _Missing(Enum):
+    MISSING = "MISSING"
+
+
+MISSING: Final = _Missing.MISSING
+"""What `lookup` returns for an absent field. None is a value that a field can have."""
+
+_HYPHENS = "\u2010\u2012\u2013\u2014\u2015\u2212"
+_INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
+_LOOK_ALIKES = {**dict.fromkeys(_HYPHENS, "-"), **dict.fromkeys(_INVISIBLE, ""), "’": "'", "‘": "'"}
+# Japanese keyboards type the long-vowel mark for a hyphen, as in Ａー１０２９.
+_LONG_VOWEL_AS_HYPHEN = re.compile("ー(?<=[0-9a-z]ー)")
+_EXCERPT_CHARS = 60
+
+
+def lookup(fields: Fields, dotted_path: str) -> Any:
+    """The value at a path such as `order.eta` or `items.0.name`, or MISSING."""
+    if dotted_path in fields:  # A spreadsheet column may have a dot in its name.
+        return fields[dotted_path]
+    value: Any = fields
+    for key in dotted_path.split("."):
+        if isinstance(value, Mapping) and key in value:
+            value = value[key]
+        elif isinstance(value, list | tuple) and key.isdecimal() and int(key) < len(value):
+            value = value[int(key)]
+        else:
+            return MISSING
+    return value
+
+
+def text_of(answer: Fields, field: str) -> str | None:
+    """The field's text, or None if it is absent or not text."""
+    value = lookup(answer, field)
+    return value if isinstance(value, str) else None
+
+
+def normalize(text: str) -> str:
+    """Text in one width and one case, with look-alikes unified and its whitespace kept."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    if text.isascii():
+        return text
+    for look_alike, plain in _LOOK_ALIKES.items():
+        text = text.replace(look_alike, plain)
+    return _LONG_VOWEL_AS_HYPHEN.sub("-", text)
+
+
+def fold(text: str) -> str:
+    """The form in which texts are compared: `Ａ－ １０２９` and `a-1029` fold alike."""
+    return "".join(normalize(text).split())
+
+
+def say(language: Language, *, en: str, ja: str) -> str:
+    return ja if language == "ja" else en
+
+
+def excerpt(value: Any) -> str:
+    """A value as a note shows it: on one line, short, and quoted if it is text."""
+    if value is MISSING:
+        return "nothing"
+    if isinstance(value, str):
+        return json.dumps(shorten(value, _EXCERPT_CHARS), ensure_ascii=False)
+    try:
+        return shorten(json.dumps(value, ensure_ascii=False, default=str), _EXCERPT_CHARS)
+    except (TypeError, ValueError, RecursionError):
+        return f"<{type(value).__name__}>"
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def missing_text(field: str, language: Language) -> Grade:
+    """The grade of an answer whose field is absent or not text."""
+    return Grade(
+        0.0,
+        note=say(
+            language,
+            en=f"{field} is missing or is not text; it should be text.",
+            ja=f"{field} がないか、文字列ではありません。文字列で答えてください。",
+        ),
+        kind="missing",
+        rule=say(
+            language, en=f"Always give the {field} as text.", ja=f"{field} は必ず文字列で出力してください。"
+        ),
+    )
