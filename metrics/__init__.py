@@ -1,0 +1,38 @@
+"""Checks that score an answer and say what was wrong, and their combination into one DSPy metric."""
+
+from metrics.check import Check, Context, Fields, Grade, JudgeModel, Language, Mark, Marking, Unscored
+from metrics.checks.equals import Equals
+from metrics.checks.function import Function
+from metrics.checks.labels import Labels
+from metrics.checks.length import Length
+from metrics.checks.phrases import Contains, Excludes
+from metrics.checks.regex import Regex
+from metrics.checks.schema import Schema
+from metrics.checks.syntax import Syntax
+from metrics.metric import Metric, UnscoredStop
+from metrics.registry import build_check, check_types
+
+__all__ = [
+    "Check",
+    "Contains",
+    "Context",
+    "Equals",
+    "Excludes",
+    "Fields",
+    "Function",
+    "Grade",
+    "JudgeModel",
+    "Labels",
+    "Language",
+    "Length",
+    "Mark",
+    "Marking",
+    "Metric",
+    "Regex",
+    "Schema",
+    "Syntax",
+    "Unscored",
+    "UnscoredStop",
+    "build_check",
+    "check_types",
+]

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal
+
+from metrics.fingerprint import digest
 
 Language = Literal["en", "ja"]
 Fields = Mapping[str, Any]
@@ -65,7 +68,7 @@ class Check(ABC):
 
     @property
     def label(self) -> str:
-        return self.name or f"{self.type}:{self.field}"
+        return self.name or (f"{self.type}:{self.field}" if self.field else self.type)
 
     @property
     def needs_judge(self) -> bool:
@@ -78,6 +81,24 @@ class Check(ABC):
     def problem_with(self, case: Fields) -> str | None:
         """Why this check could not grade any answer to the case, such as a missing label."""
         return None
+
+    def prepare(self, context: Context) -> None:
+        """Raise ValueError if something that every grade needs, such as a file, is missing."""
+        return
+
+    def files(self, folder: Path) -> list[Path]:
+        """The files whose contents decide this check's grades."""
+        return []
+
+    def fingerprint(self, folder: Path = Path()) -> str:
+        """A digest that is the same in every process until a setting, file or function changes."""
+        return digest(self, self.files(folder))
+
+    def validate_common_settings(self) -> None:
+        if not 0 <= self.weight < math.inf:
+            raise ValueError(f"weight is {self.weight}; it should be 0 or more")
+        if not 0 <= self.threshold <= 1:
+            raise ValueError(f"threshold is {self.threshold}; it should be from 0 to 1")
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +114,10 @@ class Mark:
     field: str = ""
     gate: bool = False
     details: Fields | None = None
+
+    def concerns(self, fields: Collection[str]) -> bool:
+        """Whether a step that writes these fields should read this mark."""
+        return not self.field or self.field in fields or self.field.partition(".")[0] in fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,5 +143,10 @@ class Marking:
 
     @property
     def feedback(self) -> str:
+        return self.feedback_on(None)
+
+    def feedback_on(self, fields: Collection[str] | None) -> str:
+        """The notes on these fields of the answer and on the answer as a whole. None means all."""
         marks = self.failures or [mark for mark in self.marks if mark.status == "unscored"]
-        return "\n".join(mark.note for mark in marks if mark.note)
+        notes = (mark.note for mark in marks if mark.note and (fields is None or mark.concerns(fields)))
+        return "\n".join(dict.fromkeys(notes))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any, Final
 
@@ -25,6 +25,7 @@ _LOOK_ALIKES = {**dict.fromkeys(_HYPHENS, "-"), **dict.fromkeys(_INVISIBLE, ""),
 # Japanese keyboards type the long-vowel mark for a hyphen, as in Ａー１０２９.
 _LONG_VOWEL_AS_HYPHEN = re.compile("ー(?<=[0-9a-z]ー)")
 _EXCERPT_CHARS = 60
+_to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def lookup(fields: Fields, dotted_path: str) -> Any:
@@ -72,11 +73,17 @@ def excerpt(value: Any) -> str:
     if value is MISSING:
         return "nothing"
     if isinstance(value, str):
-        return json.dumps(shorten(value, _EXCERPT_CHARS), ensure_ascii=False)
+        return _to_json(shorten(value, _EXCERPT_CHARS))
     try:
-        return shorten(json.dumps(value, ensure_ascii=False, default=str), _EXCERPT_CHARS)
+        return shorten(_to_json(value), _EXCERPT_CHARS)
     except (TypeError, ValueError, RecursionError):
         return f"<{type(value).__name__}>"
+
+
+def listing(values: Sequence[Any], most: int = 8) -> str:
+    """Several values as a note shows them."""
+    more = f" (+{len(values) - most})" if len(values) > most else ""
+    return ", ".join(map(excerpt, values[:most])) + more
 
 
 def shorten(text: str, limit: int) -> str:
@@ -97,3 +104,16 @@ def missing_text(field: str, language: Language) -> Grade:
             language, en=f"Always give the {field} as text.", ja=f"{field} は必ず文字列で出力してください。"
         ),
     )
+
+
+def missing_list(field: str, language: Language) -> Grade:
+    """The grade of an answer whose field is absent or not a list."""
+    note = say(
+        language,
+        en=f"{field} is missing or is not a list of plain values; it should be one.",
+        ja=f"{field} がないか、値のリストではありません。リストで答えてください。",
+    )
+    rule = say(
+        language, en=f"Always give the {field} as a list.", ja=f"{field} は必ずリストで出力してください。"
+    )
+    return Grade(0.0, note, "missing", rule)

@@ -1,0 +1,177 @@
+"""Checks combined into one score and one set of notes."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from metrics.check import Check, Context, Fields, Grade, JudgeModel, Language, Mark, Marking, Status, Unscored
+from metrics.compare import meets
+from metrics.fields import say, shorten
+
+if TYPE_CHECKING:
+    import dspy
+
+
+class UnscoredStop(BaseException):
+    """Ends a plain DSPy run in which a case could not be scored.
+
+    It is no `Exception`, because DSPy catches those and counts the case as zero.
+    """
+
+
+class Metric:
+    """Marks answers with a list of checks. An instance is also a DSPy metric.
+
+    `steps` maps a predictor's name to the fields that it writes, so that GEPA shows it only their notes.
+    `if_unscored` is the score that DSPy gets for an unscored case; by default such a case ends the run.
+    """
+
+    def __init__(
+        self,
+        checks: Iterable[Check],
+        language: Language = "en",
+        judge: JudgeModel | dspy.LM | None = None,
+        folder: Path | str = Path(),
+        *,
+        steps: Mapping[str, Collection[str]] | None = None,
+        if_unscored: float | None = None,
+    ) -> None:
+        self.checks = _with_unique_labels(checks)
+        if not self.checks:
+            raise ValueError("a metric needs at least one check")
+        if language not in ("en", "ja"):
+            raise ValueError(f"language is {language!r}; it should be en or ja")
+        self.context = Context(language, _as_judge_model(judge), Path(folder))
+        self.steps = dict(steps or {})
+        self.if_unscored = if_unscored
+        for check in self.checks:
+            try:
+                check.validate_common_settings()
+                check.prepare(self.context)
+            except ValueError as error:
+                raise ValueError(f"check {check.label}: {error}") from error
+        # Judges cost money, so they come last, and those that are gates come first among them.
+        self._order = sorted(enumerate(self.checks), key=lambda item: (item[1].needs_judge, not item[1].gate))
+
+    def mark(self, case: Fields, answer: Fields) -> Marking:
+        by_position: dict[int, Mark] = {}
+        gate_failed = False
+        for position, check in self._order:
+            if not applies(check, case):
+                mark = _bare_mark(check, "not_applicable")
+            elif gate_failed and check.needs_judge:
+                mark = _bare_mark(check, "skipped")
+            else:
+                mark = self._run(check, case, answer)
+                gate_failed = gate_failed or (check.gate and mark.status == "failed")
+            by_position[position] = mark
+        marks = tuple(by_position[position] for position in range(len(self.checks)))
+        return Marking(0.0 if gate_failed else self._weighted_score(marks), marks)
+
+    def mark_malformed(self, case: Fields, note: str) -> Marking:
+        """The marking of an answer that could not be read. It has earned nothing and broken no gate."""
+        marks: list[Mark] = []
+        noted = False
+        for check in self.checks:
+            if not applies(check, case):
+                marks.append(_bare_mark(check, "not_applicable"))
+            elif check.gate:
+                marks.append(_bare_mark(check, "skipped"))
+            elif not check.needs_judge and self._run(check, case, {}).status == "not_applicable":
+                marks.append(_bare_mark(check, "not_applicable"))
+            else:  # No field is named, so that the note reaches every step.
+                marks.append(Mark(check.label, "failed", 0.0, "" if noted else note, "malformed"))
+                noted = True
+        if not noted:
+            marks.append(Mark("malformed", "failed", 0.0, note, "malformed"))
+        return Marking(0.0, tuple(marks))
+
+    def problems_with(self, case: Fields) -> list[str]:
+        """Why no answer to this case could be scored, such as a missing label."""
+        problems = (check.problem_with(case) for check in self.checks if applies(check, case))
+        return list(dict.fromkeys(problem for problem in problems if problem))
+
+    def __call__(
+        self, gold: Any, pred: Any, trace: Any = None, pred_name: str | None = None, pred_trace: Any = None
+    ) -> dspy.Prediction:
+        from metrics.prediction import as_fields, as_prediction
+
+        marking = self.mark(as_fields(gold), as_fields(pred))
+        score = self.if_unscored if marking.score is None else marking.score
+        if score is None:
+            causes = " ".join(mark.note for mark in marking.marks if mark.status == "unscored")
+            raise UnscoredStop(f"{causes} (Metric(if_unscored=...) sets a score to go on with.)")
+        fields = self.steps.get(pred_name) if pred_name else None
+        return as_prediction(marking, score, fields, self.context.language)
+
+    def _run(self, check: Check, case: Fields, answer: Fields) -> Mark:
+        try:
+            grade = check.grade(case, answer, self.context)
+            return _bare_mark(check, "not_applicable") if grade is None else self._mark_of(check, grade)
+        except Exception as error:
+            cause = str(error) if isinstance(error, Unscored) else f"{type(error).__name__}: {error}"
+            note = say(
+                self.context.language,
+                en=f"{check.label} could not be scored: {shorten(cause, 500)}",
+                ja=f"{check.label} を採点できませんでした: {shorten(cause, 500)}",
+            )
+            return Mark(check.label, "unscored", note=note, field=check.field, gate=check.gate)
+
+    def _mark_of(self, check: Check, grade: Grade) -> Mark:
+        score = float(grade.score)
+        if not 0 <= score <= 1:
+            raise Unscored(f"its score is {score}; it should be from 0 to 1")
+        if score >= check.threshold - 1e-9:  # An F1 of 0.8 may come out as 0.7999….
+            return Mark(
+                check.label, "passed", score, grade.note, "", "", check.field, check.gate, grade.details
+            )
+        note = grade.note or say(
+            self.context.language,
+            en=f"{check.label} scored {score:.2g}; it should reach {check.threshold:.2g}.",
+            ja=f"{check.label} は {score:.2g} 点でした。{check.threshold:.2g} 点以上が必要です。",
+        )
+        kind, rule = grade.kind or "failed", check.rule or grade.rule
+        return Mark(check.label, "failed", score, note, kind, rule, check.field, check.gate, grade.details)
+
+    def _weighted_score(self, marks: tuple[Mark, ...]) -> float | None:
+        earned = possible = 0.0
+        for check, mark in zip(self.checks, marks, strict=True):
+            if mark.status == "unscored":
+                return None
+            if mark.score is not None and not check.gate:
+                earned += check.weight * mark.score
+                possible += check.weight
+        return earned / possible if possible else 1.0
+
+
+def applies(check: Check, case: Fields) -> bool:
+    return not check.when or meets(case, check.when)
+
+
+def _bare_mark(check: Check, status: Status) -> Mark:
+    return Mark(check.label, status, field=check.field, gate=check.gate)
+
+
+def _with_unique_labels(checks: Iterable[Check]) -> tuple[Check, ...]:
+    labelled: dict[str, Check] = {}
+    for check in checks:
+        label, number = check.label, 1
+        while label in labelled:
+            number += 1
+            label = f"{check.label}#{number}"
+        labelled[label] = check if number == 1 else replace(check, name=label)
+    return tuple(labelled.values())
+
+
+def _as_judge_model(judge: Any) -> JudgeModel | None:
+    dspy = sys.modules.get("dspy")  # Whoever holds a dspy.LM has imported dspy.
+    if dspy is not None and isinstance(judge, getattr(dspy, "BaseLM", ())):
+        from metrics.judges import from_dspy
+
+        return from_dspy(judge)
+    model: JudgeModel | None = judge
+    return model
