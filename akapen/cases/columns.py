@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -11,6 +12,8 @@ from akapen.cases.names import MISSING, Names, show
 from akapen.errors import InputError
 
 _BOOLEANS = {"true": True, "false": False}
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{1,6})?")
+_NUMBER_WITH_COMMA = re.compile(r"-?(0|[1-9][0-9]{0,8})([.,]([0-9]{1,2}|[0-9]{4,6}))?")
 
 
 def grid_rows(
@@ -29,6 +32,8 @@ def grid_rows(
         values = [_tidy(cells[at], is_input) for _, cells in grid.rows]
         if path[0] not in typed:
             values = _infer(name, grid, at, values, is_input)
+            if len(path) > 1:
+                values = _numbers(values, grid.decimal_comma)
         if is_input and not any(isinstance(value, dict | list) for value in values):
             values = ["" if value is None else value for value in values]
         elif len(path) == 1 and not is_input and path[0] not in typed:
@@ -70,3 +75,11 @@ def _infer(name: str, grid: Grid, at: int, values: list[Any], is_input: bool) ->
     except ValueError as error:
         raise InputError(f"{name} line {grid.rows[row][0]}: {grid.columns[at]} {error}") from None
     return [parsed.get(row, value) for row, value in enumerate(values)]
+
+
+def _numbers(values: list[Any], decimal_comma: bool) -> list[Any]:
+    """A dotted column stands for JSON, so `order.amount` is a number if every cell plainly is one."""
+    pattern = _NUMBER_WITH_COMMA if decimal_comma else _NUMBER
+    if not all(pattern.fullmatch(value) for value in values if isinstance(value, str)):
+        return values
+    return [spelling.number(value, decimal_comma) if isinstance(value, str) else value for value in values]

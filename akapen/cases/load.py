@@ -52,7 +52,7 @@ def load_cases(
             found.append((f"{name} line {line}", reader.read(names.respell(row))))
         except ValueError as error:
             raise InputError(f"{name} line {line}: {error}") from None
-    ids = _ids([fields for _, fields in found])
+    ids = distinct_ids([_id(fields) for _, fields in found])
     return [Case(id, fields, where) for id, (where, fields) in zip(ids, found, strict=True)]
 
 
@@ -126,14 +126,17 @@ def _listed(names: Iterable[str]) -> str:
     return ", ".join(show(name) for name in list(names)[:20])
 
 
-def _ids(rows: Sequence[dict[str, Any]]) -> list[str]:
-    """A row's own id, or one made from its content. A repeat becomes `ID#2`."""
-    ids = [
-        str(row["id"])
-        if row.get("id") is not None
-        else hashlib.blake2b(_CANONICAL.encode(row).encode(), digest_size=6).hexdigest()
-        for row in rows
-    ]
+def _id(fields: dict[str, Any]) -> str:
+    if fields.get("id") is not None:
+        return str(fields["id"])
+    # Empty fields are left out, because a table cannot tell them from absent ones.
+    filled = {name: value for name, value in fields.items() if value not in (None, "", [])}
+    return hashlib.blake2b(_CANONICAL.encode(filled).encode(), digest_size=6).hexdigest()
+
+
+def distinct_ids(ids: Sequence[str]) -> list[str]:
+    """A repeat becomes `ID#2`."""
+    ids = list(ids)
     taken = set(ids)
     if len(taken) < len(ids):
         seen: Counter[str] = Counter()
