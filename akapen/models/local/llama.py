@@ -46,9 +46,7 @@ ContextParams = _struct(
     *((name, c_int32) for name in ("n_ctx", "n_batch", "n_ubatch", "n_seq_max")),
     _skipped(16, 28),
     *((name, c_int32) for name in ("n_threads", "n_threads_batch")),
-    _skipped(36, 52),
-    ("flash_attn_type", c_int32),
-    _skipped(56, 141),
+    _skipped(36, 141),
     ("kv_unified", c_bool),
     _skipped(142, 160),
     ("ctx_other", c_void_p),
@@ -104,6 +102,8 @@ def _keep_errors(level: int, text: bytes, _: object) -> None:
 
 @cache
 def _library() -> ctypes.CDLL:
+    # Read when the library loads. Spinning threads are many times slower once another process takes a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     import xllamacpp
 
     library = ctypes.CDLL(xllamacpp.xllamacpp.__file__)
@@ -145,7 +145,6 @@ class Llama:
         params.n_ctx, params.n_seq_max, params.kv_unified = self.context_size, sequences, True
         params.n_batch = params.n_ubatch = BATCH
         params.n_threads = params.n_threads_batch = _threads()
-        params.flash_attn_type = int(os.environ.get("FA", 1))
         self._context = c.llama_init_from_model(model, params)
         if not self._context:
             c.llama_model_free(model)
