@@ -53,9 +53,16 @@ def encoding_of(path: str | Path) -> str:
 
 
 def _detect(path: str | Path, data: bytes) -> str:
-    # The threshold is lifted because customers' text may look like noise and still be valid.
+    # Scoring how natural the text looks misreads short or mixed-language files. With a sample of one
+    # character and no thresholds, the first encoding in which every byte is valid wins.
     match = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=100.0
+        data,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+        steps=1,
+        chunk_size=1,
+        threshold=100.0,
+        language_threshold=2.0,
     ).best()
     if match is None:
         raise InputError(
