@@ -1,6 +1,7 @@
 """Checks that score an answer and say what was wrong, and their combination into one DSPy metric."""
 
 from metrics.check import Check, Context, Fields, Grade, JudgeModel, Language, Mark, Marking, Unscored
+from metrics.checks.code import Code
 from metrics.checks.equals import Equals
 from metrics.checks.function import Function
 from metrics.checks.labels import Labels
@@ -8,19 +9,25 @@ from metrics.checks.length import Length
 from metrics.checks.phrases import Contains, Excludes
 from metrics.checks.regex import Regex
 from metrics.checks.schema import Schema
+from metrics.checks.sql import Sql
 from metrics.checks.syntax import Syntax
+from metrics.judges import Criteria, Items, Judge, Pairwise, Rating, Reference
 from metrics.metric import Metric, UnscoredStop
 from metrics.registry import build_check, check_types
 
 __all__ = [
     "Check",
+    "Code",
     "Contains",
     "Context",
+    "Criteria",
     "Equals",
     "Excludes",
     "Fields",
     "Function",
     "Grade",
+    "Items",
+    "Judge",
     "JudgeModel",
     "Labels",
     "Language",
@@ -28,8 +35,12 @@ __all__ = [
     "Mark",
     "Marking",
     "Metric",
+    "Pairwise",
+    "Rating",
+    "Reference",
     "Regex",
     "Schema",
+    "Sql",
     "Syntax",
     "Unscored",
     "UnscoredStop",

@@ -42,7 +42,8 @@ def _parts(value: Any) -> Any:
     """What an object is made of, as far as it can change a grade."""
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         settings = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
-        return [type(value), settings]
+        # A judge's identity covers the prompts that it sends.
+        return [type(value), settings, getattr(value, "identity", None)]
     if isinstance(value, functools.partial):
         return [value.func, value.args, value.keywords]
     if inspect.ismethod(value):

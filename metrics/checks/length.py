@@ -21,8 +21,8 @@ class Length(Check):
     unit: Literal["characters", "words", "lines", "items"] = "characters"
 
     def __post_init__(self) -> None:
-        if self.min is None and self.max is None:
-            raise ValueError("give min, max or both")
+        if not self.min and self.max is None:
+            raise ValueError("give max, a min above 0, or both")
         if (self.min or 0) < 0 or (self.max is not None and self.max < (self.min or 0)):
             raise ValueError("min should be 0 or more, and max should not be below it")
         if self.unit not in _JAPANESE_UNITS:
