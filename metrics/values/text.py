@@ -1,0 +1,26 @@
+"""The one spelling of a text that the patterns of this package are written for."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Markdown emphasis, invisible characters and accents, none of which change a value.
+_NOISE = re.compile(r"[*`\u00ad\u0300-\u036f\u200b-\u200f\u2060\ufeff]")
+_VARIANTS = dict(zip("‐‒–—―−〜‘’“”\t\r", "------~''\"\" \n", strict=True))
+_VARIANT = re.compile(f"[{''.join(_VARIANTS)}]")
+_SPACES = re.compile("  +")
+
+
+@lru_cache(maxsize=4)  # Several checks read one answer in turn.
+def plain(text: str) -> str:
+    """NFKC in lower case, with single spaces and one kind of dash, wave and quote."""
+    text = unicodedata.normalize("NFKC", _NOISE.sub("", text)).lower()
+    text = _VARIANT.sub(lambda found: _VARIANTS[found[0]], text)
+    return _SPACES.sub(" ", text) if "  " in text else text
+
+
+def ends_at(pattern: re.Pattern[str], text: str, position: int, reach: int = 24) -> re.Match[str] | None:
+    """Match a pattern that ends in `\\Z` just before a position. The short reach keeps time linear."""
+    return pattern.search(text, max(0, position - reach), position)
