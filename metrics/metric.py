@@ -119,23 +119,23 @@ class Metric:
                 en=f"{check.label} could not be scored: {shorten(cause, 500)}",
                 ja=f"{check.label} を採点できませんでした: {shorten(cause, 500)}",
             )
-            return Mark(check.label, "unscored", note=note, field=check.field, gate=check.gate)
+            return Mark(check.label, "unscored", note=_storable(note), field=check.field, gate=check.gate)
 
     def _mark_of(self, check: Check, grade: Grade) -> Mark:
         score = float(grade.score)
         if not 0 <= score <= 1:
             raise Unscored(f"its score is {score}; it should be from 0 to 1")
-        if score >= check.threshold - 1e-9:  # An F1 of 0.8 may come out as 0.7999….
-            return Mark(
-                check.label, "passed", score, grade.note, "", "", check.field, check.gate, grade.details
+        note, kind, rule = grade.note, "", ""
+        status: Status = "passed"
+        if score < check.threshold - 1e-9:  # An F1 of 0.8 may come out as 0.7999….
+            status, kind, rule = "failed", _storable(grade.kind) or "failed", check.rule or grade.rule
+            note = note or say(
+                self.context.language,
+                en=f"{check.label} scored {score:.2g}; it should reach {check.threshold:.2g}.",
+                ja=f"{check.label} は {score:.2g} 点でした。{check.threshold:.2g} 点以上が必要です。",
             )
-        note = grade.note or say(
-            self.context.language,
-            en=f"{check.label} scored {score:.2g}; it should reach {check.threshold:.2g}.",
-            ja=f"{check.label} は {score:.2g} 点でした。{check.threshold:.2g} 点以上が必要です。",
-        )
-        kind, rule = grade.kind or "failed", check.rule or grade.rule
-        return Mark(check.label, "failed", score, note, kind, rule, check.field, check.gate, grade.details)
+        note = note and _storable(note)
+        return Mark(check.label, status, score, note, kind, rule, check.field, check.gate, grade.details)
 
     def _weighted_score(self, marks: tuple[Mark, ...]) -> float | None:
         earned = possible = 0.0
@@ -154,6 +154,11 @@ def applies(check: Check, case: Fields) -> bool:
 
 def _bare_mark(check: Check, status: Status) -> Mark:
     return Mark(check.label, status, field=check.field, gate=check.gate)
+
+
+def _storable(text: str) -> str:
+    """A note may quote half of an emoji from a cut-off answer, which UTF-8 cannot hold."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _with_unique_labels(checks: Iterable[Check]) -> tuple[Check, ...]:
