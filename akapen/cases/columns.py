@@ -12,6 +12,7 @@ from akapen.cases.names import MISSING, Names, show
 from akapen.errors import InputError
 
 _BOOLEANS = {"true": True, "false": False}
+_DECIMAL_COMMA = re.compile(r"-?[0-9.]+,[0-9]{1,2}")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{1,6})?")
 _NUMBER_WITH_COMMA = re.compile(r"-?(0|[1-9][0-9]{0,8})([.,]([0-9]{1,2}|[0-9]{4,6}))?")
 
@@ -28,11 +29,11 @@ def grid_rows(
         raise InputError(f"{name} line {grid.header_line}: {error}") from None
     columns = []
     for at, path in zip(headed, paths, strict=True):
-        is_input = len(path) == 1 and path[0] in inputs
+        is_input = ".".join(path) in inputs
         values = [_tidy(cells[at], is_input) for _, cells in grid.rows]
         if path[0] not in typed:
             values = _infer(name, grid, at, values, is_input)
-            if len(path) > 1:
+            if len(path) > 1 and not is_input:
                 values = _numbers(values, grid.decimal_comma)
         if is_input and not any(isinstance(value, dict | list) for value in values):
             values = ["" if value is None else value for value in values]
@@ -41,6 +42,16 @@ def grid_rows(
         columns.append(values)
     for (line, _), *values in zip(grid.rows, *columns, strict=True):
         yield line, {key: value for key, value in zip(headings, values, strict=True) if value is not MISSING}
+
+
+def decimal_comma_fields(grid: Grid, names: Names, fields: Collection[str]) -> set[str]:
+    """Those of the fields in which 1.234 may be over a thousand."""
+    return {
+        field
+        for at, column in enumerate(grid.columns)
+        if (field := names.path(column)[0]) in fields
+        and (grid.decimal_comma or any(_DECIMAL_COMMA.fullmatch(str(cells[at])) for _, cells in grid.rows))
+    }
 
 
 def _tidy(cell: Any, is_input: bool) -> Any:

@@ -24,7 +24,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 def read_delimited(name: str, text: str, wanted: Sequence[str]) -> Grid:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CASE_CHARS))
     text = text.rstrip("\x1a")
-    if "\0" in text[:200]:
+    if text.count("\0", 0, 100) > len(text[:100]) / 3:  # as in UTF-16 without a BOM
         raise InputError(f"{name}: is not a text table; save it as CSV UTF-8, or set `encoding`")
     if stated := _SEPARATOR_LINE.match(text):
         separator, text = stated[1], text[stated.end() :]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
@@ -24,28 +25,32 @@ class Expected:
         self._decimal_comma = decimal_comma
         # An empty registry, so that a $ref is never fetched.
         self._validator = Draft202012Validator(dict(schema), registry=Registry())
-        self._seen: dict[tuple[type, Any], Any] = {}
+        self._seen: dict[str, Any] = {}
         self.nullable = self._valid(None, schema)
         self.is_list = "array" in _types(self._resolve(schema))
         self.is_text = self._valid("", schema)
 
     def __call__(self, value: Any) -> Any:
-        key = None if isinstance(value, dict | list) else (type(value), value)
+        key = repr(value)  # labels repeat, and validation is slow
         if key in self._seen:
-            return self._seen[key]
+            result = self._seen[key]
+            return copy.deepcopy(result) if isinstance(result, dict | list) else result
         result = self._coerce(value, self._schema)
-        for error in self._validator.iter_errors(result):
+        if error := self._fault(result, self._schema):
             where = "".join(f"at {step}: " for step in error.absolute_path)
             raise ValueError(f"{show(value)} does not fit its schema: {where}{error.message[:200]}")
-        if key and not isinstance(result, dict | list):
-            self._seen[key] = result
+        self._seen[key] = result
         return result
 
     def _valid(self, value: Any, schema: JSONSchema) -> bool:
+        return self._fault(value, schema) is None
+
+    def _fault(self, value: Any, schema: JSONSchema) -> Any:
         from referencing.exceptions import Unresolvable
 
+        validator = self._validator if schema is self._schema else self._validator.evolve(schema=schema)
         try:
-            return bool(self._validator.evolve(schema=schema).is_valid(value))
+            return next(validator.iter_errors(value), None)
         except Unresolvable as error:
             raise ValueError(f"its schema refers to {error.ref}, which is not inside it") from None
 
@@ -106,6 +111,9 @@ class Expected:
         for name, each in Names(properties).respell(value).items():
             if each is not None or self._valid(None, properties.get(name, {})):
                 result[name] = self._coerce(each, properties.get(name))
+        for name in schema.get("required", ()):  # an empty cell among dotted columns
+            if name not in result and name in properties and self._valid(None, properties[name]):
+                result[name] = None
         return result
 
     def _label(self, value: Any, labels: list[Any]) -> Any:

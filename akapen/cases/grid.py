@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -14,6 +15,9 @@ from akapen.errors import InputError
 
 Row = tuple[int, list[Any]]
 """A line number and its cells. An empty cell is ""."""
+
+_TOTALS = ("total", "totals", "grandtotal", "sum", "合計", "総計", "計")
+_SUM = re.compile(r"[-$¥€£]*[\d,.]+")
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,14 @@ def header_index(top: Sequence[Row], wanted: Sequence[str]) -> int:
     return 0
 
 
+def _is_footer(cells: Sequence[Any]) -> bool:
+    """A row of sums, or the end of the fence around text pasted from a chat."""
+    first, *rest = (str(cell).strip() for cell in cells if not blank(cell))
+    if not rest:
+        return first == "```"
+    return fold(first) in _TOTALS and len(rest) + 1 < len(cells) and all(map(_SUM.fullmatch, rest))
+
+
 def to_grid(name: str, rows: Iterable[Row], wanted: Sequence[str], decimal_comma: bool = False) -> Grid:
     """`rows` are the filled rows of a file."""
     rows = iter(rows)
@@ -98,6 +110,8 @@ def to_grid(name: str, rows: Iterable[Row], wanted: Sequence[str], decimal_comma
             raise InputError(f"{name}: {limits.TOO_MANY}")
         if len(body) * width > limits.MAX_CELLS:
             raise InputError(f"{name}: has more than the limit of {limits.MAX_CELLS:,} cells")
+    if len(body) > 1 and _is_footer(body[-1][1]):
+        body.pop()
     keep = [at for at in range(width) if columns[at] or not all(blank(cells[at]) for _, cells in body)]
     if len(keep) < width:
         columns = [columns[at] for at in keep]

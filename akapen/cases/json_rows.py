@@ -12,7 +12,8 @@ from akapen.cases.limits import MAX_CASE_CHARS, MAX_CASES, MAX_DEPTH, TOO_DEEP, 
 from akapen.cases.names import RESERVED, fold, parts, show
 from akapen.errors import InputError
 
-_GAP = re.compile(r"[\s,\ufeff\x1a]*")
+# Between cases: commas, comments, and the fence around text pasted from a chat.
+_GAP = re.compile(r"(?:[\s,\ufeff\x1a]++|(?:```|//|#).*+)*+")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 from akapen.cases.case import Case
-from akapen.cases.columns import grid_rows
+from akapen.cases.columns import decimal_comma_fields, grid_rows
 from akapen.cases.expected import Expected, JSONSchema
 from akapen.cases.grid import Grid, blank
 from akapen.cases.names import MISSING, RESERVED, Names, lookup, parts, show
@@ -39,13 +39,13 @@ def load_cases(
     name, wanted = path.name, [*inputs, *outputs, *known]
     source = read_rows(path, encoding, inputs, [*wanted, *RESERVED] if inputs else ())
     names = Names([*wanted, *RESERVED])
-    reader = _RowReader(inputs, outputs, known, isinstance(source, Grid) and source.decimal_comma)
     rows: Iterable[tuple[int, dict[str, Any]]]
     if isinstance(source, Grid):
         _require_columns(name, source, names, inputs)
+        reader = _RowReader(inputs, outputs, known, decimal_comma_fields(source, names, outputs))
         rows = grid_rows(name, source, names, inputs, typed=[*outputs, *reader.reserved])
     else:
-        rows = source
+        reader, rows = _RowReader(inputs, outputs, known, ()), source
     found = []
     for line, row in rows:
         try:
@@ -62,14 +62,14 @@ class _RowReader:
         inputs: Sequence[str],
         outputs: Mapping[str, JSONSchema],
         known: Sequence[str],
-        decimal_comma: bool,
+        decimal_comma: Collection[str],
     ) -> None:
         self._inputs = inputs
         self._references = [name for name in [*outputs, *known] if parts(name)[0] not in inputs]
         self._outputs = {}
         for name, schema in outputs.items():
             try:
-                self._outputs[name] = Expected(schema, decimal_comma)
+                self._outputs[name] = Expected(schema, name in decimal_comma)
             except ValueError as error:
                 raise InputError(f"output {name}: {error}") from None
         # A bot's input called `conversation` is a transcript, not an id.

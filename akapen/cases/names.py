@@ -130,7 +130,7 @@ def _nest(values: Iterable[tuple[tuple[str, ...], Any]]) -> dict[str, Any]:
 
 
 def _settle(value: Any) -> Any:
-    """A group with nothing in it is null, and one numbered from 0 is a list."""
+    """Empty cells are left out. A group with nothing in it is null, and one numbered from 0 is a list."""
     if not isinstance(value, _Group):
         return value
     group = {name: _settle(item) for name, item in value.items()}
@@ -138,4 +138,4 @@ def _settle(value: Any) -> Any:
         return None
     if set(group) == {str(index) for index in range(len(group))}:
         return [item for index in range(len(group)) if (item := group[str(index)]) is not None]
-    return group
+    return {name: item for name, item in group.items() if item is not None}

@@ -9,6 +9,7 @@ import math
 import re
 import unicodedata
 import warnings
+from contextlib import suppress
 from typing import Any
 
 from akapen.cases.json_rows import parse_json
@@ -44,6 +45,7 @@ _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DECORATION = re.compile(r"[$¥€£円]|(?<=\d)[ '](?=\d{3}(?!\d))")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)日?(?:[ T]0?0:00(?::00)?)?")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
+_MONTH_NAMED = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _LIST_SEPARATOR = re.compile(r"[,;|\n、，；]")
 _PYTHON = re.compile(r"[\[{\s]+'")
 
@@ -59,7 +61,7 @@ def number(value: str, decimal_comma: bool = False) -> int | float:
     text = _DECORATION.sub("", unicodedata.normalize("NFKC", value)).replace("−", "-").strip()
     if decimal_comma and _EITHER.fullmatch(text):
         raise ValueError(
-            f"{show(value)} is ambiguous in a file with semicolons; "
+            f"{show(value)} is ambiguous in a file with semicolons or decimal commas; "
             "leave out the thousands mark, or add a 0 to the decimals"
         )
     if _COMMA_GROUPS.fullmatch(text):
@@ -81,6 +83,9 @@ def iso_date(value: str) -> str:
         month, day = sorted((first, second))
         if month != day and day <= 12:
             raise ValueError(f"{show(value)} could have the day or the month first; write YYYY-MM-DD")
+    for form in () if year else _MONTH_NAMED:
+        with suppress(ValueError):
+            return datetime.datetime.strptime(re.sub(r"[-, ]+", " ", text), form).date().isoformat()
     try:
         return datetime.date(year, month, day).isoformat()
     except ValueError:

@@ -22,6 +22,9 @@ MAX_CELL_CHARS = 32_767
 
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_UNCALCULATED = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"(?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
 _PADDED = re.compile(r"0[0\-]*0")
 
 
@@ -32,7 +35,9 @@ def read_workbook(name: str, data: bytes, wanted: Sequence[str]) -> Grid:
                 raise InputError(f"{name}: unpacks to more than {limits.MAX_UNPACKED_BYTES // 10**6} MB")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we do not use
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-            return to_grid(name, _rows(name, _sheet(name, book, wanted)), wanted)
+            sheet = _sheet(name, book, wanted)
+            _refuse_uncalculated(name, data, sheet)
+            return to_grid(name, _rows(name, sheet), wanted)
     except InputError:
         raise
     except Exception as error:  # openpyxl has no error class of its own for a damaged file
@@ -85,6 +90,16 @@ def _sheet(name: str, book: Any, wanted: Sequence[str]) -> Any:
         titles = ", ".join(sheet.title for sheet in best)
         raise InputError(f"{name}: several sheets could hold the cases ({titles}); hide all but one")
     return best[0]
+
+
+def _refuse_uncalculated(name: str, data: bytes, sheet: Any) -> None:
+    """openpyxl reads a formula that was saved without its result as an empty cell."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if found := _UNCALCULATED.search(archive.read(sheet._worksheet_path)):
+            raise InputError(
+                f"{name} line {found[2].decode()}: column {found[1].decode()} holds a formula without "
+                "its result; open the file in a spreadsheet and save it, or make the cell text"
+            )
 
 
 def _rows(name: str, sheet: Any) -> Iterator[Row]:
