@@ -7,10 +7,11 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal
 from enum import Enum
+from itertools import product, starmap
 from typing import Any
 
 from metrics.check import Fields
-from metrics.fields import MISSING, fold, lookup
+from metrics.fields import MISSING, excerpt, fold, lookup
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?")
 
@@ -21,6 +22,8 @@ def same(one: Any, other: Any) -> bool:
     A value equals its own spelling, as a spreadsheet holds it: true is "TRUE" and 3 is "3".
     True is neither 1 nor "yes".
     """
+    if one is other:
+        return True
     one, other = _unwrap(one), _unwrap(other)
     if isinstance(one, str):
         if isinstance(other, str):
@@ -41,10 +44,28 @@ def same(one: Any, other: Any) -> bool:
 
 def meets(case: Fields, when: Fields) -> bool:
     """Whether every path matches. A list on either side stands for any of its items."""
-    return all(
-        any(same(held, option) for held in _items(lookup(case, path)) for option in _items(wanted))
-        for path, wanted in when.items()
-    )
+    for path, wanted in when.items():
+        if not any(starmap(same, product(_items(lookup(case, path)), _items(wanted)))):
+            return False
+    return True
+
+
+def doubt_about(case: Fields, when: Fields, *, gate: bool) -> str | None:
+    """Why a case that does not meet `when` may have been meant to, so that a check is not dropped unseen."""
+    doubt = None
+    for path, wanted in when.items():
+        held = lookup(case, path)
+        if not isinstance(wanted, bool) or isinstance(held, bool):
+            unclear = False
+        elif held is MISSING or held is None or held == "":
+            unclear = gate and not wanted  # An absent flag is not true, but it may well mean false.
+        else:
+            unclear = not (same(held, True) or same(held, False))
+        if unclear:
+            doubt = f"{path} is {'missing' if held is MISSING else excerpt(held)}; it should be true or false"
+        elif len(when) > 1 and not meets(case, {path: wanted}):
+            return None
+    return doubt
 
 
 def _spells(text: str, value: Any) -> bool:
@@ -64,4 +85,4 @@ def _unwrap(value: Any) -> Any:
 def _items(value: Any) -> list[Any]:
     if value is MISSING:
         return [None]
-    return list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
+    return list(value) if isinstance(value, (list, tuple, set, frozenset)) else [value]

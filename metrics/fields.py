@@ -22,6 +22,7 @@ MISSING: Final = _Missing.MISSING
 _HYPHENS = "\u2010\u2012\u2013\u2014\u2015\u2212"
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 _LOOK_ALIKES = {**dict.fromkeys(_HYPHENS, "-"), **dict.fromkeys(_INVISIBLE, ""), "’": "'", "‘": "'"}
+_LOOK_ALIKE = re.compile(f"[{''.join(_LOOK_ALIKES)}]")
 # Japanese keyboards type the long-vowel mark for a hyphen, as in Ａー１０２９.
 _LONG_VOWEL_AS_HYPHEN = re.compile("ー(?<=[0-9a-z]ー)")
 _EXCERPT_CHARS = 60
@@ -34,7 +35,7 @@ def lookup(fields: Fields, dotted_path: str) -> Any:
         return fields[dotted_path]
     value: Any = fields
     for key in dotted_path.split("."):
-        if isinstance(value, Mapping) and key in value:
+        if isinstance(value, (dict, Mapping)) and key in value:
             value = value[key]
         elif isinstance(value, list | tuple) and key.isdecimal() and int(key) < len(value):
             value = value[int(key)]
@@ -51,11 +52,10 @@ def text_of(answer: Fields, field: str) -> str | None:
 
 def normalize(text: str) -> str:
     """Text in one width and one case, with look-alikes unified and its whitespace kept."""
-    text = unicodedata.normalize("NFKC", text).casefold()
     if text.isascii():
-        return text
-    for look_alike, plain in _LOOK_ALIKES.items():
-        text = text.replace(look_alike, plain)
+        return text.lower()
+    text = unicodedata.normalize("NFKC", text).casefold()
+    text = _LOOK_ALIKE.sub(lambda found: _LOOK_ALIKES[found[0]], text)
     return _LONG_VOWEL_AS_HYPHEN.sub("-", text)
 
 

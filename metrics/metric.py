@@ -5,11 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from metrics.check import Check, Context, Fields, Grade, JudgeModel, Language, Mark, Marking, Status, Unscored
-from metrics.compare import meets
+from metrics.compare import doubt_about, meets
 from metrics.fields import say, shorten
 
 if TYPE_CHECKING:
@@ -62,7 +63,8 @@ class Metric:
         gate_failed = False
         for position, check in self._order:
             if not applies(check, case):
-                mark = _bare_mark(check, "not_applicable")
+                doubt = _doubt(check, case)
+                mark = self._unscored(check, doubt) if doubt else _bare_mark(check, "not_applicable")
             elif gate_failed and check.needs_judge:
                 mark = _bare_mark(check, "skipped")
             else:
@@ -92,7 +94,7 @@ class Metric:
 
     def problems_with(self, case: Fields) -> list[str]:
         """Why no answer to this case could be scored, such as a missing label."""
-        problems = (check.problem_with(case) for check in self.checks if applies(check, case))
+        problems = (c.problem_with(case) if applies(c, case) else _doubt(c, case) for c in self.checks)
         return list(dict.fromkeys(problem for problem in problems if problem))
 
     def __call__(
@@ -114,15 +116,20 @@ class Metric:
             return _bare_mark(check, "not_applicable") if grade is None else self._mark_of(check, grade)
         except Exception as error:
             cause = str(error) if isinstance(error, Unscored) else f"{type(error).__name__}: {error}"
-            note = say(
-                self.context.language,
-                en=f"{check.label} could not be scored: {shorten(cause, 500)}",
-                ja=f"{check.label} を採点できませんでした: {shorten(cause, 500)}",
-            )
-            return Mark(check.label, "unscored", note=_storable(note), field=check.field, gate=check.gate)
+            return self._unscored(check, cause)
+
+    def _unscored(self, check: Check, cause: str) -> Mark:
+        note = say(
+            self.context.language,
+            en=f"{check.label} could not be scored: {shorten(cause, 500)}",
+            ja=f"{check.label} を採点できませんでした: {shorten(cause, 500)}",
+        )
+        return Mark(check.label, "unscored", note=_storable(note), field=check.field, gate=check.gate)
 
     def _mark_of(self, check: Check, grade: Grade) -> Mark:
         score = float(grade.score)
+        if score == 1 and not grade.note and grade.details is None:
+            return _bare_mark(check, "passed")
         if not 0 <= score <= 1:
             raise Unscored(f"its score is {score}; it should be from 0 to 1")
         note, kind, rule = grade.note, "", ""
@@ -152,8 +159,18 @@ def applies(check: Check, case: Fields) -> bool:
     return not check.when or meets(case, check.when)
 
 
+def _doubt(check: Check, case: Fields) -> str | None:
+    return doubt_about(case, check.when or {}, gate=check.gate)
+
+
 def _bare_mark(check: Check, status: Status) -> Mark:
-    return Mark(check.label, status, field=check.field, gate=check.gate)
+    return _shared_mark(check.label, status, check.field, check.gate)
+
+
+@cache
+def _shared_mark(label: str, status: Status, field: str, gate: bool) -> Mark:
+    """Most marks say nothing of their own, and building a frozen one costs as much as a simple check."""
+    return Mark(label, status, 1.0 if status == "passed" else None, field=field, gate=gate)
 
 
 def _storable(text: str) -> str:

@@ -35,7 +35,7 @@ def split_tests(tests: Any) -> list[dict[str, str]]:
     if not isinstance(tests, str):
         raise ValueError("they should be Python source, or a list of lines of it")
     try:
-        statements = ast.parse(tests).body
+        statements = [part for node in ast.parse(tests).body for part in _without_main_guard(node)]
     except SyntaxError as error:
         raise ValueError(f"they are not valid Python: {error.msg}, line {error.lineno}") from None
     helpers = {node.name for node in statements if isinstance(node, ast.FunctionDef) and _asserts(node)}
@@ -50,6 +50,13 @@ def split_tests(tests: Any) -> list[dict[str, str]]:
     if not calls and not any(step["name"] for step in steps):
         raise ValueError("they hold no assert and no function named test*")
     return steps + calls
+
+
+def _without_main_guard(node: ast.stmt) -> list[ast.stmt]:
+    """Asserts under `if __name__ == "__main__"` would never run, and so would always pass."""
+    if isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
+        return [part for part in node.body if "main(" not in ast.unparse(part) or _asserts(part)]
+    return [node]
 
 
 def _asserts(node: ast.AST) -> bool:

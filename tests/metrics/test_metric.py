@@ -113,6 +113,13 @@ def test_when(when, applies):
     assert statuses(marking) == ["passed" if applies else "not_applicable"]
 
 
+@pytest.mark.parametrize("case", [{}, {"allowed": None}, {"allowed": 0}, {"allowed": "no"}])
+def test_a_gate_is_not_dropped_because_its_flag_is_unclear(case):
+    metric = Metric([Excludes(field="reply", phrases="free", gate=True, when={"allowed": False})])
+    assert metric.mark(case, {"reply": "free"}).score is None
+    assert "it should be true or false" in metric.problems_with(case)[0]
+
+
 def test_a_malformed_answer_fails_each_applicable_check_with_one_note_and_breaks_no_gate():
     metric = Metric([GATE, Equals(field="label"), Contains(expected="must"), Judged()])
     marking = metric.mark_malformed(CASE, "cut off")

@@ -70,6 +70,10 @@ def test_the_score_is_the_share_of_tests_passed(run):
     assert run(DOUBLE, tests).score == 0.5
 
 
+def test_asserts_under_a_main_guard_are_run(run):
+    assert run(DOUBLE, 'if __name__ == "__main__":\n    assert double(1) == 3').score == 0
+
+
 @pytest.mark.parametrize("code", ["import sys; sys.exit(0)", "import os\ndef double(x): os._exit(0)"])
 def test_leaving_early_is_no_pass(run, code):
     assert run(code).score == 0
