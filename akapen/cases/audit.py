@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +13,8 @@ from akapen.errors import InputError
 
 SHOWN = 10
 """Warnings of one kind that are spelled out. The rest are counted."""
+COMMON_LABEL = 10
+"""A label with this many cases should be in both train and test."""
 
 
 def refuse_leaks(splits: Mapping[Split, Sequence[Case]], inputs: Sequence[str]) -> None:
@@ -38,7 +41,7 @@ def refuse_leaks(splits: Mapping[Split, Sequence[Case]], inputs: Sequence[str]) 
 def audit(
     splits: Mapping[Split, Sequence[Case]], inputs: Sequence[str], label_fields: Sequence[str] = ()
 ) -> list[str]:
-    """Warnings about repeated ids, contradictory labels and look-alikes in different splits."""
+    """Warnings about repeated ids, contradictory or absent labels, and look-alikes in different splits."""
     from akapen.cases.groups import Links
 
     cases = [case for members in splits.values() for case in members]
@@ -72,6 +75,7 @@ def audit(
         *_capped(repeated, "repeated ids"),
         *_capped(contradictory, "contradictory labels"),
         *_capped(alike, "cases that resemble one in another split"),
+        *_capped(list(_absent_labels(splits, label_fields)), "labels that a split lacks"),
     ]
 
 
@@ -100,6 +104,22 @@ def _contradictions(
                     f"{_where(case)}: {name} {show(label)} contradicts {show(other)} "
                     f"for the same input at {_where(twin)}"
                 )
+
+
+def _absent_labels(splits: Mapping[Split, Sequence[Case]], fields: Sequence[str]) -> Iterator[str]:
+    for name in fields:
+        counts = {
+            split: Counter(
+                label for case in cases if isinstance(label := lookup(case.fields, name), str | int)
+            )
+            for split, cases in splits.items()
+        }
+        for label, total in sum(counts.values(), Counter()).items():
+            lacking = [
+                split for split in counts if split != "val" and counts[split] and not counts[split][label]
+            ]
+            if lacking and total >= COMMON_LABEL:
+                yield f"{name} {show(label)} has {total:,} cases but none in {' or '.join(lacking)}"
 
 
 def _meaning(label: Any) -> Hashable:

@@ -24,3 +24,7 @@ class Case:
     @property
     def must_pass(self) -> bool:
         return self.fields.get("must_pass") is True
+
+    @property
+    def history(self) -> list[dict[str, str]]:
+        return self.fields.get("history") or []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from akapen.cases.case import Case
@@ -21,7 +21,9 @@ def comparable(value: Any) -> Hashable:
     if isinstance(value, str):
         return normalize(value)
     if isinstance(value, dict):
-        return frozenset((key, comparable(item)) for key, item in value.items() if item not in (None, ""))
+        return tuple(
+            [(key, comparable(item)) for key, item in sorted(value.items()) if item not in (None, "")]
+        )
     if isinstance(value, list):
         return tuple(map(comparable, value))
     if value is None or value is MISSING:
@@ -34,10 +36,13 @@ def turns(case: Case) -> Turns:
     return tuple((turn["role"], normalize(turn["content"])) for turn in history) if history else ()
 
 
+def values(case: Case, inputs: Sequence[str]) -> list[Any]:
+    return [lookup(case.fields, name) for name in inputs or sorted(set(case.fields) - {"id"})]
+
+
 def content(case: Case, inputs: Sequence[str]) -> tuple[tuple[Hashable, ...], Turns]:
     """The inputs and the history. Two cases with the same content are duplicates."""
-    names = inputs or sorted(set(case.fields) - {"id"})
-    return tuple([comparable(lookup(case.fields, name)) for name in names]), turns(case)
+    return tuple(map(comparable, values(case, inputs))), turns(case)
 
 
 def conversation(case: Case) -> Hashable:
@@ -46,13 +51,9 @@ def conversation(case: Case) -> Hashable:
     return "" if value is None else value if isinstance(value, str) else comparable(value)
 
 
-def texts(value: Hashable) -> Iterator[str]:
-    """The texts within a comparable value, in a fixed order."""
+def texts(value: Any) -> list[str]:
+    """The normalized texts within a value, in a fixed order."""
     if isinstance(value, str):
-        yield value
-    elif isinstance(value, frozenset):
-        for _, item in sorted(value, key=lambda pair: pair[0]):
-            yield from texts(item)
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from texts(item)
+        return [text] if (text := normalize(value)) else []
+    items = [item for _, item in sorted(value.items())] if isinstance(value, dict) else value
+    return [text for item in items for text in texts(item)] if isinstance(items, list) else []

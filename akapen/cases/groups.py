@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from akapen.cases.case import Case
-from akapen.cases.content import Turns, content, conversation, texts
+from akapen.cases.content import Turns, content, conversation, texts, values
 from akapen.cases.similar import Pairs, near_pairs
 
 TEMPLATE_SHARE = 0.25
@@ -22,7 +22,7 @@ class Links:
 
     def __init__(self, cases: Sequence[Case], inputs: Sequence[str]) -> None:
         self.contents = [content(case, inputs) for case in cases]
-        said = [[text for text in texts(values) if text] for values, _ in self.contents]
+        said = [texts(values(case, inputs)) for case in cases]
         histories = [history for _, history in self.contents]
         continued, same_opening = _continuations(said, histories)
         self.certain = _pairs(

@@ -81,7 +81,8 @@ def _alike(signatures: NDArray[np.uint8]) -> Pairs:
         for step in range(1, _NEIGHBOURS + 1):
             at = np.flatnonzero(ordered[step:] == ordered[:-step])
             left, right = order[at], order[at + step]
-            agree = (signatures[left] == signatures[right]).sum(axis=1, dtype=np.uint8)
+            equal = signatures.take(left, axis=0) == signatures.take(right, axis=0)
+            agree = np.bitwise_count(equal.view(np.uint64)).sum(axis=1, dtype=np.uint8)
             close = agree >= THRESHOLD * _HASHES
             found.append(np.minimum(left, right)[close] * count + np.maximum(left, right)[close])
     return np.stack(np.divmod(np.unique(np.concatenate(found)), count), axis=1)

@@ -82,7 +82,7 @@ def _update(old: dict[Split, list[Case]], cases: Sequence[Case], inputs: Sequenc
 
     def identity(case: Case) -> Hashable:
         # The id alone will not do, because each batch may be numbered from 1.
-        return str(case.fields.get("id", case.id)).partition("#")[0], content(case, inputs)
+        return str(case.fields.get("id", case.id.partition("#")[0])), content(case, inputs)
 
     for split, members in old.items():
         for at, case in enumerate(members):

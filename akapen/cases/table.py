@@ -26,7 +26,7 @@ def read_rows(
         case ".csv" | ".tsv" | ".txt":
             return read_delimited(path.name, read_text(path, encoding), wanted)
         case ".xlsx" | ".xlsm":
-            from akapen.cases.workbook import read_workbook
+            from akapen.cases.xlsx_read import read_workbook
 
             return read_workbook(path.name, read_bytes(path), wanted)
     raise InputError(f"{path}: cases are read from {_FORMATS}; save it as one of those")
@@ -61,7 +61,7 @@ def write_table(path: str | Path, rows: Iterable[Mapping[str, Any]]) -> None:
         case ".csv" | ".tsv" | ".txt":
             data = write_delimited(_cells(rows), "," if suffix == ".csv" else "\t")
         case ".xlsx":
-            from akapen.cases.workbook import write_workbook
+            from akapen.cases.xlsx_write import write_workbook
 
             data = write_workbook(path.name, _cells(rows))
         case _:

@@ -39,6 +39,11 @@ def test_a_near_duplicate_across_splits_is_a_warning_not_a_refusal(splits):
     assert warning.startswith("test.csv line 2 is nearly the same as train.csv line 2")
 
 
+def test_a_common_label_that_the_test_split_lacks_is_reported(splits):
+    data = splits("text,label", train="hello,a\n" + "money back,b\n" * 10, test="where is it,a")
+    assert audit(data, ["text"], ["label"]) == ['label "b" has 10 cases but none in test']
+
+
 def test_many_warnings_of_one_kind_are_counted(splits):
     warnings = audit(splits(val="1,same,a\n" * 31), ["text"], ["label"])
     assert (len(warnings), warnings[-1]) == (11, "and 20 more repeated ids")

@@ -99,6 +99,23 @@ def test_a_formula_without_its_result_is_not_read_as_empty(tmp_path):
         read_table(tmp_path / "a.xlsx")
 
 
+def test_a_table_may_start_anywhere_and_merge_cells_downwards(tmp_path):
+    path = tmp_path / "a.xlsx"
+    book = workbook(path, Data=[[], [], [None, "text", "kind"], [None, "a", "x"], [None, "b"]], Empty=[])
+    book["Data"].merge_cells("C4:C5")
+    book.save(path)
+    assert read_table(path) == [{"text": "a", "kind": "x"}, {"text": "b", "kind": "x"}]
+    assert [case.source for case in load_cases(path, inputs=["text"])] == ["a.xlsx line 4", "a.xlsx line 5"]
+
+
+def test_a_stray_cell_far_away_is_refused_before_it_fills_the_memory(tmp_path):
+    book = workbook(tmp_path / "a.xlsx", Data=[["text"], ["a"]])
+    book["Data"]["XFD2000"] = "x"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="reaches XFD2000"):
+        read_table(tmp_path / "a.xlsx")
+
+
 def test_two_sheets_of_cases_are_ambiguous(tmp_path):
     workbook(tmp_path / "a.xlsx", Jan=[["text"], ["a"]], Feb=[["text"], ["b"]])
     with pytest.raises(InputError, match=r"several sheets .*Jan, Feb"):
