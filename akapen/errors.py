@@ -17,3 +17,28 @@ class InputError(AkapenError):
 
 class RunError(AkapenError):
     """A run could not go on. Its work so far is in the record."""
+
+
+class CallFailed(AkapenError):
+    """One model call gave no reply. Its case is unscored, and the run goes on."""
+
+
+class Malformed(AkapenError):
+    """A model's reply is cut off, empty or not in the form asked for."""
+
+    def __init__(self, note: str, text: str = "") -> None:
+        super().__init__(note)
+        self.text = text
+
+
+class Halt(BaseException):
+    """Ends a search or a run. Not an Exception, because DSPy and gepa swallow those and carry on."""
+
+    def __init__(self, reason: str, error: AkapenError | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.error = error
+
+
+def cause(error: BaseException) -> str:
+    return str(error) if isinstance(error, AkapenError) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,1 @@
+"""Search methods and proposers. Locks, caps, the record and the verdict belong to `akapen`."""

@@ -1,0 +1,3 @@
+from akapen.cli import main
+
+main()

@@ -1,0 +1,70 @@
+"""`akapen optimize` and `akapen demo`."""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentTypeError, Namespace
+from typing import Any
+
+import akapen
+from akapen.cli.common import Outcome, add_concurrency, command, run_outcome
+
+
+def register(commands: Any) -> None:
+    parser = command(
+        commands, "optimize", "search for a better prompt, and test it on unseen cases", _optimize
+    )
+    add = parser.add_argument
+    add("--optimizer", metavar="NAME", help="gepa, mipro or an installed one (default: the project's)")
+    add(
+        "--proposer", metavar="NAME|FILE.py:OBJECT", help="what writes the new texts (default: the project's)"
+    )
+    add(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a setting of the optimizer, or proposer.KEY=VALUE",
+    )
+    add("--max-rollouts", type=int, metavar="N", help="cases answered during the search (default: 400)")
+    add("--max-cost", type=float, metavar="USD", help="for the whole run, the test included")
+    add("--max-tokens", type=int, metavar="N", help="for the whole run, the test included")
+    add("--max-minutes", type=float, metavar="N", help="for the whole run, the test included")
+    add("--seed", type=int, metavar="N", help="of the search (default: 0)")
+    add(
+        "--resume",
+        nargs="?",
+        const=True,
+        default=False,
+        metavar="RUN",
+        help="continue a run (default: the latest)",
+    )
+    add_concurrency(parser)
+
+    parser = command(
+        commands, "demo", "optimize the example shop's bot on the embedded model", _demo, folder=False
+    )
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="of the sample and the search (default: 0)"
+    )
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{text} should be KEY=VALUE")
+    try:
+        return key, json.loads(value)
+    except ValueError:
+        return key, value
+
+
+def _optimize(args: Namespace) -> Outcome:
+    names = ("optimizer", "proposer", "max_rollouts", "max_cost", "max_tokens", "max_minutes", "concurrency")
+    options = {name: getattr(args, name) for name in (*names, "seed", "resume")}
+    return run_outcome(akapen.optimize(args.folder, settings=dict(args.set), **options))
+
+
+def _demo(args: Namespace) -> Outcome:
+    return run_outcome(akapen.run_demo(seed=args.seed))

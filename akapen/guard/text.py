@@ -1,0 +1,30 @@
+"""Sentences and words, in English and Japanese."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+KANA = "\u3040-\u30ff"
+HAN = "\u3400-\u9fff"
+BULLET = re.compile(r"\s*(?:[-*+]\s|[・•●]|\d+[.)]\s)\s*")
+
+# Japanese has no spaces, so each of its characters counts as a word.
+_WORD = re.compile(rf"[{KANA}{HAN}]|[^\W_{KANA}{HAN}]+")
+_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])(?![」』）])|\n")
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
+
+
+def sentences(text: str) -> list[str]:
+    """Without headings and bullet marks."""
+    lines = (line for line in text.splitlines() if not line.startswith("#"))
+    body = "\n".join(line[match.end() :] if (match := BULLET.match(line)) else line for line in lines)
+    return [each.strip() for each in _END.split(body) if each.strip()]
+
+
+def weight(found: tuple[str, ...]) -> float:
+    """About how many English words these stand for."""
+    return sum(0.5 if len(word) == 1 and not word.isascii() else 1 for word in found)

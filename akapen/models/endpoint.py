@@ -1,0 +1,144 @@
+"""A model as one role uses it: its defaults, its request body and its price."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+from akapen.errors import InputError
+from akapen.models.prices import Tariff, tariff
+from akapen.models.reply import Messages, Reply
+from akapen.rollout import Spend
+from akapen.settings import Model, Role
+
+CONCURRENCY = 8
+# These take no temperature, and their hidden reasoning counts against the reply's limit.
+_OPENAI_REASONING = re.compile(r"(?:^|/)(?:o[1345](?:-|$)|gpt-5(?!.*-chat))")
+
+
+class Transient(Exception):
+    """A failure that may pass: a rate limit, an overload, a lost connection."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        unreachable: bool = False,
+        billed: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.unreachable = unreachable
+        self.billed = billed
+        """The provider may have done the work, and charged for it."""
+
+
+class Fatal(Exception):
+    """A failure that every further call would meet: a bad key, no quota, no such model."""
+
+
+class Refused(Exception):
+    """The endpoint will not take this request."""
+
+
+class Client(Protocol):
+    identity: str
+    concurrency: int
+    takes_schema: bool
+
+    def prepare(self) -> None:
+        """Does slow work that no call should be timed for, such as fetching weights."""
+
+    def send(self, body: dict[str, Any]) -> Reply:
+        """One attempt at a Chat Completions body. Raises Transient, Fatal or Refused."""
+
+
+class Endpoint:
+    def __init__(self, role: Role, model: Model, folder: Path) -> None:
+        self.role = role
+        self.model = model
+        self._folder = folder
+        self._reasons = bool(_OPENAI_REASONING.search(model.name))
+        room = (
+            (768 if role == "reflection" else 256)
+            if model.is_local
+            else 4096
+            if role == "reflection"
+            else 1024
+        )
+        self.max_tokens = model.max_tokens or (16000 if self._reasons else room)
+        usual = None if self._reasons else 0.7 if role == "reflection" else 0.0
+        self.temperature = usual if model.temperature is None else model.temperature
+
+    def __str__(self) -> str:
+        place = f" at {without_credentials(self.model.api_base)}" if self.model.api_base else ""
+        return f"the {self.role} model {self.model.name}{place}"
+
+    @cached_property
+    def client(self) -> Client:
+        if self.model.is_local:
+            from akapen.models.embedded import EmbeddedClient
+
+            return EmbeddedClient(self.model, self._folder)
+        from akapen.models.hosted import HostedClient
+
+        variable = self.model.api_key_env
+        if variable and not os.environ.get(variable, "").strip():
+            raise InputError(f"{self} takes its key from an environment variable that is not set: {variable}")
+        return HostedClient(self.model, os.environ[variable].strip() if variable else None)
+
+    @cached_property
+    def tariff(self) -> Tariff | None:
+        return tariff(self.model)
+
+    def body(
+        self, messages: Messages, schema: Mapping[str, Any] | None = None, max_tokens: int | None = None
+    ) -> dict[str, Any]:
+        """The Chat Completions request. `max_tokens` can only lower the model's limit."""
+        body: dict[str, Any] = {"model": self.model.name.split("/", 1)[-1], "messages": messages}
+        if self._reasons:
+            body["max_completion_tokens"] = self.max_tokens
+        else:
+            body["max_tokens"] = min(self.max_tokens, max_tokens or self.max_tokens)
+        if self.temperature is not None:
+            body["temperature"] = self.temperature
+        wanted = self.model.json_schema
+        if schema and (self.client.takes_schema if wanted is None else wanted):
+            described = {"name": "answer", "schema": schema, "strict": _is_strict(schema)}
+            body["response_format"] = {"type": "json_schema", "json_schema": described}
+        return body | self.model.params
+
+    def priced(self, spend: Spend, cached_tokens: int = 0) -> Spend:
+        if self.tariff is None:
+            return spend
+        return replace(spend, cost=self.tariff(spend.input_tokens, spend.output_tokens, cached_tokens))
+
+
+def without_credentials(url: str) -> str:
+    return re.sub(r"(?<=//)[^/]*@|\?.*", "", url)
+
+
+def _is_strict(schema: Any) -> bool:
+    """Strict mode is refused unless each object is closed and requires all of its properties."""
+    if not isinstance(schema, Mapping):
+        return True
+    properties = schema.get("properties", {})
+    if properties or schema.get("type") == "object":
+        closed = schema.get("additionalProperties") is False
+        if not closed or set(schema.get("required", ())) != set(properties):
+            return False
+    if not schema.keys() & {"type", "anyOf"} or schema.keys() & {
+        "uniqueItems",
+        "oneOf",
+        "allOf",
+        "not",
+        "if",
+    }:
+        return False
+    return all(map(_is_strict, [*properties.values(), schema.get("items"), *schema.get("anyOf", ())]))

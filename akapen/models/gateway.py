@@ -1,0 +1,160 @@
+"""The one door to every model."""
+
+from __future__ import annotations
+
+import json
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from contextvars import copy_context
+from dataclasses import astuple, replace
+from typing import Any, TypeVar
+
+from akapen.candidate import digest
+from akapen.errors import AkapenError, CallFailed, Halt, RunError
+from akapen.models.budget import Budget
+from akapen.models.endpoint import Endpoint, Fatal, Refused, Transient
+from akapen.models.reply import Messages, Reply
+from akapen.models.retry import Health, Retry
+from akapen.record.writer import RunWriter
+from akapen.rollout import Spend
+from akapen.settings import Role
+
+T = TypeVar("T")
+
+
+class Gateway:
+    def __init__(
+        self, endpoints: Mapping[Role, Endpoint], writer: RunWriter, budget: Budget, concurrency: int
+    ) -> None:
+        self.endpoints = endpoints
+        self.budget = budget
+        self.fresh = False
+        """While set, no earlier run's replies are reused."""
+        self.largest_reservation = Spend()
+        """Of the calls that answer or mark a case."""
+        self._writer = writer
+        self._slots = threading.Semaphore(concurrency)
+        self._health: dict[Role, Health] = defaultdict(Health)
+        self._turns: dict[str, threading.Lock] = {}
+        self._hidden_tokens = 64
+        self._halt: Halt | None = None
+        self._halted = threading.Event()
+
+    def ask(
+        self,
+        role: Role,
+        messages: Messages,
+        schema: Mapping[str, Any] | None = None,
+        *,
+        sample: int = 0,
+        max_tokens: int | None = None,
+    ) -> Reply:
+        """Equal requests with an equal `sample` number get one reply, paid for once."""
+        self.check()
+        endpoint = self.endpoints[role]
+        body = endpoint.body(messages, schema, max_tokens)
+        if endpoint.model.is_local and body.get("temperature"):
+            body.setdefault("seed", sample % 2**31)
+        key = digest([endpoint.client.identity, body, sample])
+        with self._turns.setdefault(key, threading.Lock()):
+            reply = self._writer.cached_reply(role, endpoint.model.name, key, fresh=self.fresh)
+            return reply or self._call(endpoint, body, key)
+
+    def halt(self, reason: str, error: AkapenError | None = None) -> Halt:
+        """Latches, so that the run ends even if a library swallows what is raised."""
+        if self._halt is None or (error and not self._halt.error):
+            self._halt = Halt(reason, error)
+            self._halted.set()
+        return Halt(self._halt.reason, self._halt.error)
+
+    def check(self) -> None:
+        if halt := self._halt:
+            raise Halt(halt.reason, halt.error)
+
+    def reopen(self) -> None:
+        """After the search has stopped, lets the rest of the run use the room that was kept for it."""
+        if self._halt and self._halt.error:
+            self.check()
+        self._halt = None
+        self._halted.clear()
+        self.budget.room = Spend()
+
+    def in_time(self, work: Callable[[], T]) -> T:
+        """Stops waiting for `work` when the time cap is reached."""
+        left = self.budget.seconds_left()
+        if left is None:
+            return work()
+        future: Future[T] = Future()
+
+        def run() -> None:
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
+        try:
+            future.exception(max(0.0, left - self.budget.room.seconds))
+        except TimeoutError:
+            raise self.halt("max_minutes") from None
+        return future.result()
+
+    def worst_case(self, endpoint: Endpoint, body: Mapping[str, Any]) -> Spend:
+        """No tokenizer makes more than a token of a byte."""
+        sent = [body["messages"], body.get("response_format"), body.get("tools")]
+        size = len(json.dumps(sent, ensure_ascii=False).encode(errors="replace"))
+        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        return endpoint.priced(Spend(size + self._hidden_tokens, limit))
+
+    def _call(self, endpoint: Endpoint, body: dict[str, Any], key: str) -> Reply:
+        health = self._health[endpoint.role]
+        retry = Retry(health)
+        try:
+            while True:
+                try:
+                    with self._slots:
+                        reply = self._attempt(endpoint, body, key)
+                except Transient as failure:
+                    delay = retry.delay(failure)
+                    self.in_time(lambda: self._halted.wait(delay))  # noqa: B023
+                else:
+                    health.successes += 1
+                    return reply
+        except Fatal as error:
+            raise self.halt("error", RunError(f"{endpoint}: {error}")) from None
+        except (Refused, CallFailed) as error:
+            raise CallFailed(f"{endpoint}: {error}") from None
+
+    def _attempt(self, endpoint: Endpoint, body: dict[str, Any], key: str) -> Reply:
+        worst = self.worst_case(endpoint, body)
+        if endpoint.role != "reflection":
+            self.largest_reservation = Spend(*map(max, astuple(worst), astuple(self.largest_reservation)))
+        try:
+            self.budget.reserve(worst)
+        except Halt as halt:
+            raise self.halt(halt.reason) from None
+        charged = Spend()
+        try:
+            self.check()
+            # Recorded first at its worst, so that a killed run still counts it against the caps.
+            call = self._writer.begin_call(endpoint.role, endpoint.model.name, key, worst)
+            charged, started = worst, time.monotonic()
+            try:
+                reply = self.in_time(lambda: endpoint.client.send(body))
+            except (Transient, Fatal, Refused) as failure:
+                if not (isinstance(failure, Transient) and failure.billed):
+                    charged = Spend()
+                    self._writer.drop_call(call)
+                raise
+            if reply.metered:
+                charged = endpoint.priced(reply.spend, reply.cached_tokens)
+                # Some servers add a preamble of their own.
+                self._hidden_tokens += max(0, charged.input_tokens - worst.input_tokens)
+            reply = replace(reply, spend=replace(charged, seconds=time.monotonic() - started))
+            self._writer.end_call(call, reply, self.budget.elapsed)
+            return reply
+        finally:
+            self.budget.settle(worst, charged)

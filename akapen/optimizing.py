@@ -1,0 +1,201 @@
+"""The main job: search for a better prompt, pick a winner, and test it on unseen cases."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from akapen import plugins
+from akapen.candidate import Candidate
+from akapen.errors import CallFailed, Halt, InputError, RunError
+from akapen.models.budget import Caps
+from akapen.progress import Progress
+from akapen.project import Project, as_project
+from akapen.record.reader import RunReader
+from akapen.record.store import Store
+from akapen.run import Run
+from akapen.runner import Runner
+from akapen.running import running
+from akapen.search.editor import Editor
+from akapen.search.ledger import Ledger
+from akapen.search.proposer import Proposer, as_proposer
+from akapen.search.search import Optimizer, Search
+from akapen.search.winner import pick_winner
+
+MAX_ROLLOUTS = 400
+_CAPS = ("max_cost", "max_tokens", "max_minutes")
+
+
+def optimize(
+    project: Project | str | Path = ".",
+    *,
+    optimizer: str | Optimizer | None = None,
+    proposer: Any = None,
+    settings: dict[str, Any] | None = None,
+    max_rollouts: int | None = None,
+    max_cost: float | None = None,
+    max_tokens: int | None = None,
+    max_minutes: float | None = None,
+    concurrency: int | None = None,
+    seed: int | None = None,
+    resume: str | bool = False,
+    progress: bool = True,
+) -> Run:
+    """Changes none of the project's files.
+
+    `optimizer` and `proposer` are names or objects, by default the project's. `settings` are the
+    optimizer's, or the proposer's as `proposer.NAME`. `max_rollouts` (400) bounds the search; the other
+    caps bound the whole run. `resume` continues a run, or with True the latest; its caps may be changed.
+    """
+    started = time.monotonic()
+    project = as_project(project)
+    given = {"optimizer": optimizer, "proposer": proposer, "settings": settings, "seed": seed}
+    given |= dict(
+        zip(("max_rollouts", *_CAPS), (max_rollouts, max_cost, max_tokens, max_minutes), strict=True)
+    )
+    resumed = (
+        RunReader(Store(project.folder), None if resume is True else resume, "optimize") if resume else None
+    )
+    options = _options(project, given, resumed)
+    if resumed and resumed.status == "done" and resumed.result["tested"]:
+        return Run(project.folder, resumed.id)
+    method = _plugin("optimizer", optimizer, options, project)
+    if not isinstance(method, Optimizer):
+        raise InputError(f"{options['optimizer']} is no optimizer: it needs a method run(search)")
+    editor = as_proposer(_plugin("proposer", proposer, options, project))
+    if prepare := getattr(editor, "prepare", None):
+        prepare(project.folder)
+    _require_room(project, options["max_rollouts"])
+    caps = Caps(*(options[name] for name in _CAPS))
+    with (
+        running(
+            project,
+            "optimize",
+            options,
+            roles=("task", "reflection"),
+            caps=caps,
+            concurrency=concurrency,
+            resumed=resumed,
+            started=started,
+        ) as runner,
+        Progress(runner, shown=progress) as bar,
+    ):
+        bar.announce(options)
+        if resumed and resumed.result.get("winner"):
+            # The test has begun, so the choice must not be made again.
+            winner = resumed.candidates()[resumed.result["winner"]].candidate
+        else:
+            winner = _search(runner, method, editor, options, bar)
+        _test(runner, winner, bar)
+    return Run(project.folder, runner.writer.run)
+
+
+def _options(project: Project, given: dict[str, Any], resumed: RunReader | None) -> dict[str, Any]:
+    """As they are recorded: objects by their names."""
+    stated = {key: value for key, value in given.items() if value is not None and value != {}}
+    for kind in ("optimizer", "proposer"):
+        if kind in stated and not isinstance(held := stated[kind], str):
+            stated[kind] = f"<{getattr(held, '__name__', type(held).__name__)}>"
+    if resumed:
+        for key in ("optimizer", "proposer", "settings", "seed"):
+            if key in stated and stated[key] != resumed.options[key]:
+                raise InputError(f"run {resumed.id} has {key} {resumed.options[key]}; a resumed run keeps it")
+        return resumed.options | stated
+    defaults = {"optimizer": project.settings.optimizer.name, "proposer": project.settings.proposer.name}
+    return {
+        **defaults,
+        "settings": {},
+        "seed": 0,
+        "max_rollouts": MAX_ROLLOUTS,
+        **dict.fromkeys(_CAPS),
+        **stated,
+    }
+
+
+def _plugin(kind: plugins.Kind, given: Any, options: dict[str, Any], project: Project) -> Any:
+    if given is not None and not isinstance(given, str):
+        return given
+    name, in_file = options[kind], getattr(project.settings, kind)
+    if name.startswith("<"):
+        raise InputError(f"this run's {kind} was the Python object {name}; pass it again to resume")
+    own = {
+        key.removeprefix(f"{kind}."): value
+        for key, value in options["settings"].items()
+        if key.startswith("proposer.") == (kind == "proposer")
+    }
+    try:
+        return plugins.build(
+            kind, name, (in_file.model_extra if in_file.name == name else {}) | own, project.folder
+        )
+    except InputError as error:
+        raise (project.file.error(str(error), kind) if given is None and not own else error) from None
+
+
+def _require_room(project: Project, max_rollouts: int) -> None:
+    val, _ = len(project.cases("val")), project.cases("test")
+    needed = val + sum(case.must_pass for case in project.cases("train"))
+    if max_rollouts < needed:
+        raise InputError(
+            f"max_rollouts is {max_rollouts}, but scoring the seed alone takes {needed}; "
+            "raise it, or use fewer validation cases"
+        )
+    if not any(text.strip() for text in project.seed.texts.values()) and not project.settings.max_demos:
+        raise project.file.error("the whole prompt is locked, so there is nothing to optimize", "locked")
+
+
+def _search(
+    runner: Runner, optimizer: Optimizer, proposer: Proposer, options: dict[str, Any], bar: Progress
+) -> Candidate:
+    project, gateway = runner.project, runner.gateway
+    must_pass = [case for case in project.cases("train") if case.must_pass]
+    ledger = Ledger(runner, options["max_rollouts"], kept=0)
+    search = Search(runner, ledger, Editor(runner, ledger, proposer, options["seed"]), options["seed"])
+    stopped_by = "finished"
+    try:
+        with runner.halting():
+            _knock(runner)
+            bar.stage("search", ledger.limit)
+            baseline = search.evaluate(project.seed, [*search.val, *must_pass])
+            if all(each.score is None for each in baseline):
+                raise RunError(f"no validation case could be scored: {baseline[0].note}")
+            # Enough to try a second and a third winner, if that is a small share.
+            ledger.kept = max(len(must_pass), min(3 * len(must_pass), ledger.limit // 10))
+            optimizer.run(search)
+    except Halt as halt:
+        stopped_by = halt.reason
+    gateway.halt(stopped_by)
+    ledger.close()
+    gateway.reopen()
+    winner, reasons = pick_winner(runner, ledger)
+    runner.writer.note(winner=winner.id, passed_over=reasons, stopped_by=stopped_by, rollouts=ledger.count)
+    return winner
+
+
+def _knock(runner: Runner) -> None:
+    """A bad key for the reflection model should show now, not after the seed's whole validation."""
+    task, reflection = (runner.gateway.endpoints[role].model for role in ("task", "reflection"))
+    address = ("name", "api_base", "api_key_env", "headers")
+    if not reflection.is_local and any(getattr(task, key) != getattr(reflection, key) for key in address):
+        runner.gateway.fresh = True
+        try:
+            runner.gateway.ask("reflection", [{"role": "user", "content": "Say OK."}], max_tokens=16)
+        except CallFailed as error:
+            raise RunError(str(error)) from None
+        runner.gateway.fresh = False
+
+
+def _test(runner: Runner, winner: Candidate, bar: Progress) -> None:
+    project = runner.project
+    cases, both = project.cases("test"), list(dict.fromkeys([project.seed, winner]))
+    runner.gateway.fresh = True
+    runner.writer.note(tested=False, test_cases=len(cases))
+    bar.stage("test", len(cases) * len(both))
+    with suppress(Halt):
+        for candidate in both:
+            runner.add(candidate, "seed")
+            runner.rollouts(candidate, cases)
+        runner.writer.note(tested=True)
+    # A cap that cuts the test short leaves no verdict but `no_demonstrated_gain`; an error is raised here.
+    runner.gateway.reopen()

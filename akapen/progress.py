@@ -1,0 +1,115 @@
+"""Shows a run's bounds, best score, spend and time left on standard error."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, Self
+
+from rich import progress as bars
+from rich.console import Console
+
+from akapen.rollout import Rollout, mean_score
+from akapen.runner import Runner
+
+_LINE_EVERY = 30.0
+
+
+class Progress:
+    """A bar on a terminal or in a notebook; in a log, a line now and then."""
+
+    def __init__(self, runner: Runner, *, shown: bool = True) -> None:
+        self._runner = runner
+        # Bound to the stream as it is now, because DSPy's own output is silenced during a search.
+        self._console = Console(file=sys.stderr, quiet=not shown, markup=False, highlight=False, emoji=False)
+        self._live = shown and (self._console.is_terminal or self._console.is_jupyter)
+        self._bar = bars.Progress(
+            "{task.description}",
+            bars.BarColumn(bar_width=20),
+            bars.MofNCompleteColumn(),
+            "{task.fields[status]}",
+            console=self._console,
+            refresh_per_second=2,
+            redirect_stdout=False,
+            redirect_stderr=False,
+            disable=not self._live,
+        )
+        self._val: dict[str, list[Rollout]] = defaultdict(list)
+        self._best: float | None = None
+        self._since = self._last_line = time.monotonic()
+        self._lock = threading.Lock()
+        runner.on_rollout = self._advance
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._runner.on_rollout = lambda _: None
+        if self._live:
+            self._bar.stop()
+
+    def say(self, line: str) -> None:
+        self._console.print(line, soft_wrap=True)
+
+    def announce(self, options: Mapping[str, Any]) -> None:
+        sizes = ", ".join(f"{len(cases)} {split}" for split, cases in self._runner.project.splits.items())
+        units = {"max_cost": "${:g}", "max_tokens": "{:,} tokens", "max_minutes": "{:g} minutes"}
+        caps = [unit.format(options[cap]) for cap, unit in units.items() if options[cap] is not None]
+        test = 2 * len(self._runner.project.cases("test"))
+        self.say(
+            f"Run {self._runner.writer.run}: {options['optimizer']} with {options['proposer']} "
+            f"on {sizes} cases."
+        )
+        self.say(
+            f"Bounds: {options['max_rollouts']} rollouts for the search, then at most {test} test answers; "
+            + (f"in all, at most {', '.join(caps)}." if caps else "no cap on cost, tokens or time.")
+        )
+
+    def stage(self, name: str, total: int) -> None:
+        for endpoint in self._runner.gateway.endpoints.values():
+            self._runner.gateway.in_time(endpoint.client.prepare)
+        with self._lock:
+            if self._bar.tasks:
+                done = self._bar.tasks[-1]
+                self._bar.update(done.id, total=done.completed, status=self._status(0))
+            self._since = time.monotonic()
+            self._bar.add_task(name, total=total, status="")
+        self._bar.start()
+
+    def _advance(self, rollout: Rollout) -> None:
+        with self._lock:
+            task, now = self._bar.tasks[-1], time.monotonic()
+            if rollout.split == "val" and task.description == "search":
+                self._validated(rollout)
+            done, total = task.completed + 1, task.total or 0
+            status = self._status((now - self._since) / done * (total - done))
+            self._bar.update(task.id, advance=1, status=status)
+            if not self._live and now - self._last_line >= _LINE_EVERY:
+                self._last_line = now
+                self.say(f"{task.description} {done:.0f}/{total:.0f}  {status}")
+
+    def _validated(self, rollout: Rollout) -> None:
+        rollouts = self._val[rollout.candidate]
+        rollouts.append(rollout)
+        if (
+            len(rollouts) == len(self._runner.project.cases("val"))
+            and (score := mean_score(rollouts)) is not None
+        ):
+            name = "the seed" if self._best is None else f"candidate {rollout.candidate[:6]}"
+            record = self._best is not None and score > self._best
+            self.say(f"{name} scores {score:.1%} on validation" + (", the best so far" if record else ""))
+            self._best = max(score, self._best or 0)
+
+    def _status(self, seconds_left: float) -> str:
+        budget = self._runner.gateway.budget
+        left = min(seconds_left, budget.seconds_left() or seconds_left)
+        parts = [
+            f"best {self._best:.1%}" if self._best is not None else "",
+            f"{budget.spent.tokens:,} tokens",
+            f"${budget.spent.cost:.4f}" if budget.spent.cost else "",
+            f"{left // 60:.0f}:{int(left % 60):02} left" if left > 0 else "",
+        ]
+        return "  ".join(filter(None, parts))

@@ -1,0 +1,75 @@
+"""The SQLite file that holds the record."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from akapen.errors import InputError, RunError
+
+VERSION = 1
+
+
+def to_json(value: Any) -> str:
+    # A lone surrogate in a model's reply must not make the write fail.
+    return json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace").decode()
+
+
+class Store:
+    """Safe to share between threads, and between processes."""
+
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        self.folder = folder
+        self.path = folder / ".akapen" / "record.sqlite"
+        self._lock = threading.RLock()
+        if not create and not self.path.exists():
+            raise InputError(f"{folder} has no runs yet; start with `akapen eval` or `akapen optimize`")
+        with self._explained():
+            if not self.path.exists():
+                self.path.parent.mkdir(mode=0o700, exist_ok=True)
+                (self.path.parent / ".gitignore").write_text("*\n")
+                self.path.touch(mode=0o600)
+            self._db = sqlite3.connect(self.path, timeout=60, check_same_thread=False)
+            weakref.finalize(self, self._db.close).atexit = False
+            self._db.row_factory = sqlite3.Row
+            [version] = self._db.execute("PRAGMA user_version").fetchone()
+            if version > VERSION:
+                raise InputError(
+                    f"{self.path} was written by a newer akapen (format {version}, this one reads "
+                    f"{VERSION}); upgrade akapen"
+                )
+            if not version:
+                tables = files(__package__).joinpath("schema.sql").read_text()
+                self._db.execute("PRAGMA journal_mode = WAL")
+                self._db.executescript(f"BEGIN IMMEDIATE; {tables} PRAGMA user_version = {VERSION}; COMMIT;")
+            self._db.executescript(
+                "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON"
+            )
+
+    def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
+        with self._lock, self._explained():
+            return self._db.execute(sql, values).fetchall()
+
+    def write(self, sql: str, *values: Any) -> int:
+        """Returns the id of the row that was inserted, if any."""
+        with self.transaction() as db:
+            return db.execute(sql, values).lastrowid or 0
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._explained(), self._db:
+            yield self._db
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, OSError) as error:
+            raise RunError(f"cannot use the record {self.path}: {error}") from error

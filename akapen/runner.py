@@ -1,0 +1,177 @@
+"""Answers and marks cases for one run, and keeps each rollout in the record."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from akapen.bots import Bot
+from akapen.candidate import Candidate
+from akapen.cases import Case, Split
+from akapen.errors import AkapenError, Halt, Malformed, RunError, cause
+from akapen.models.gateway import Gateway
+from akapen.models.reply import Messages, Reply
+from akapen.project import Project
+from akapen.record.reader import RunReader
+from akapen.record.writer import RunWriter
+from akapen.rollout import Answer, Rollout, Spend
+from akapen.settings import Role
+from metrics import Marking
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+UNSCORED_IN_A_ROW = 5
+_ask: ContextVar[Callable[..., Reply]] = ContextVar("ask")
+
+
+class Runner:
+    def __init__(
+        self, project: Project, bot: Bot, gateway: Gateway, writer: RunWriter, concurrency: int
+    ) -> None:
+        self.project = project
+        self.gateway = gateway
+        self.writer = writer
+        self.concurrency = concurrency
+        self.metric = project.metric(
+            lambda messages, schema: _ask.get()("judge", messages, schema).finished_text()
+        )
+        self.on_rollout: Callable[[Rollout], None] = lambda _: None
+        self._bot = bot
+        self._places: dict[Case, tuple[Split, int]] = {
+            case: (split, position)
+            for split, cases in project.splits.items()
+            for position, case in enumerate(cases)
+        }
+        self._prompts: dict[str, Mapping[str, str]] = {}
+        self._recorded = {
+            (each.candidate, each.split, each.case.id, each.repeat): each
+            for each in RunReader(writer.store, writer.run).rollouts()
+            if each.score is not None
+        }
+        self._unscored = 0
+        self._never_scored: dict[str, int] = {}
+        self._lock = threading.Lock()
+
+    def add(
+        self,
+        candidate: Candidate,
+        origin: str,
+        parents: Sequence[str] = (),
+        prompts: Mapping[str, str] | None = None,
+    ) -> None:
+        """A candidate must be added before it answers. Its whole prompts are the project's unless given."""
+        self._prompts[candidate.id] = prompts = prompts or self.project.whole(candidate)
+        self.writer.add_candidate(candidate, prompts, parents, origin)
+
+    def rollout(self, candidate: Candidate, case: Case, repeat: int = 0) -> Rollout:
+        split, position = self._places[case]
+        if known := self._recorded.get((candidate.id, split, case.id, repeat)):
+            rollout = Rollout(candidate.id, split, case, known.answer, known.marking, known.spend, repeat)
+        else:
+            self.gateway.check()
+            with self._metered(repeat) as spends:
+                answer = self.gateway.in_time(lambda: self._answer(candidate, case))
+                marking = self.gateway.in_time(lambda: self.mark(case, answer))
+            rollout = Rollout(candidate.id, split, case, answer, marking, sum(spends, Spend()), repeat)
+            self.writer.add_rollouts([(rollout, position)])
+        self._watch(rollout)
+        self.on_rollout(rollout)
+        return rollout
+
+    def rollouts(self, candidate: Candidate, cases: Sequence[Case], repeat: int = 0) -> list[Rollout]:
+        return self.each(lambda case: self.rollout(candidate, case, repeat), cases)
+
+    def mark(self, case: Case, answer: Answer) -> Marking:
+        if answer.error:
+            return Marking(None, ())
+        if answer.malformed:
+            return self.metric.mark_malformed(case.fields, answer.malformed)
+        if _ask.get(None):
+            return self.metric.mark(case.fields, answer.fields)
+        with self._metered(0):
+            return self.metric.mark(case.fields, answer.fields)
+
+    def each(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """In parallel, and in order. After a halt, waits for the calls in flight: they are paid for."""
+        items = list(items)
+        results: list[Any] = [None] * len(items)
+        turns = itertools.count()
+
+        def worker() -> None:
+            with self.halting():
+                while (index := next(turns)) < len(items):
+                    results[index] = work(items[index])
+
+        pool = ThreadPoolExecutor(self.concurrency)
+        futures = [pool.submit(worker) for _ in range(min(self.concurrency, len(items)))]
+        pool.shutdown(wait=False)
+        for error in [future.exception() for future in futures]:
+            if error:
+                self.gateway.check()
+                raise error
+        return results
+
+    @contextmanager
+    def halting(self) -> Iterator[None]:
+        """Turns an error into a halt of the whole run, which no library can swallow."""
+        try:
+            yield
+        except Halt as halt:
+            raise self.gateway.halt(halt.reason, halt.error) from None
+        except Exception as error:
+            failure = error if isinstance(error, AkapenError) else RunError(cause(error))
+            failure.__cause__ = failure.__cause__ if failure is error else error
+            raise self.gateway.halt("error", failure) from error
+
+    @contextmanager
+    def _metered(self, sample: int) -> Iterator[list[Spend]]:
+        spends: list[Spend] = []
+
+        def ask(role: Role, messages: Messages, schema: Mapping[str, Any] | None = None) -> Reply:
+            reply = self.gateway.ask(role, messages, schema, sample=sample)
+            spends.append(reply.spend)
+            return reply
+
+        token = _ask.set(ask)
+        try:
+            yield spends
+        finally:
+            _ask.reset(token)
+
+    def _answer(self, candidate: Candidate, case: Case) -> Answer:
+        metered, prompts = _ask.get(), self._prompts[candidate.id]
+
+        def ask(messages: Messages, schema: Mapping[str, Any] | None = None) -> Reply:
+            return metered("task", messages, schema)
+
+        try:
+            return self._bot.answer(prompts, candidate.demos, case, ask)
+        except Malformed as error:
+            return Answer(malformed=str(error), text=error.text)
+        except RunError:
+            raise
+        except Exception as error:
+            return Answer(error=cause(error))
+
+    def _watch(self, rollout: Rollout) -> None:
+        """Ends the run when cases keep going unscored, or one check does wherever it applies."""
+        with self._lock:
+            self._unscored = self._unscored + 1 if rollout.score is None else 0
+            worst, note = self._unscored, rollout.note
+            for mark in rollout.marking.marks:
+                if mark.status == "unscored":
+                    count = self._never_scored[mark.check] = self._never_scored.get(mark.check, 0) + 1
+                    worst, note = max((worst, note), (count, mark.note))
+                elif mark.score is not None:
+                    self._never_scored[mark.check] = 0
+        if worst >= UNSCORED_IN_A_ROW:
+            error = RunError(
+                f"{worst} cases in a row could not be scored; the last, {rollout.case.source}: {note}"
+            )
+            raise self.gateway.halt("error", error)

@@ -1,0 +1,84 @@
+"""Opens a run, and closes it in the record however it ends."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from akapen.bots import load_bot
+from akapen.errors import Halt, InputError, RunError
+from akapen.models.budget import Budget, Caps
+from akapen.models.endpoint import CONCURRENCY, Endpoint
+from akapen.models.gateway import Gateway
+from akapen.project import Project
+from akapen.record.reader import RunReader
+from akapen.record.store import Store
+from akapen.record.writer import RunWriter
+from akapen.rollout import Spend
+from akapen.runner import Runner
+from akapen.settings import Role
+
+MOST_CONCURRENCY = 512
+
+
+def endpoints(project: Project, roles: Sequence[Role]) -> dict[Role, Endpoint]:
+    """For these roles, and for the judge if a check needs one."""
+    judge: list[Role] = ["judge"] if any(check.needs_judge for check in project.checks) else []
+    return {role: project.endpoint(role) for role in [*roles, *judge]}
+
+
+@contextmanager
+def running(
+    project: Project,
+    kind: str,
+    options: Mapping[str, Any],
+    *,
+    roles: Sequence[Role] = ("task",),
+    caps: Caps = Caps(),
+    concurrency: int | None = None,
+    resumed: RunReader | None = None,
+    started: float | None = None,
+) -> Iterator[Runner]:
+    """All that can be refused is refused before the run enters the record."""
+    models = endpoints(project, roles)
+    unpriced = [role for role, endpoint in models.items() if endpoint.tariff is None]
+    if unpriced and caps.max_cost is not None:
+        raise project.file.error(
+            f"a cost cap cannot be kept: the price of {models[unpriced[0]]} is unknown. "
+            "Give it `price: {input: …, output: …}` in US dollars per million tokens",
+            *("models", unpriced[0]),
+        )
+    if concurrency is not None and not 1 <= concurrency <= MOST_CONCURRENCY:
+        raise InputError(f"concurrency must be from 1 to {MOST_CONCURRENCY}, not {concurrency}")
+    clients = [endpoint.client for endpoint in models.values()]
+    concurrency = concurrency or (clients[0].concurrency if clients else CONCURRENCY)
+    bot, fingerprints = load_bot(project), project.fingerprints()
+    if resumed:
+        if changed := [
+            name for name, value in fingerprints.items() if resumed.fingerprints.get(name) != value
+        ]:
+            raise InputError(f"run {resumed.id} cannot be resumed; changed since: {', '.join(changed)}")
+        writer = RunWriter(resumed.store, resumed.id)
+        writer.restart(options)
+    else:
+        store = Store(project.folder, create=True)
+        writer = RunWriter.start(store, kind, project.recorded_settings(), options, fingerprints)
+    writer.note(unpriced=unpriced)
+    budget = Budget(caps, resumed.charged() if resumed else Spend(), started)
+    gateway = Gateway(models, writer, budget, concurrency)
+    status = "failed"
+    try:
+        yield Runner(project, bot, gateway, writer, concurrency)
+        status = "done"
+    except Halt as halt:
+        error = halt.error or RunError(f"stopped by {halt.reason}")
+        error.add_note(f"The work so far is kept as run {writer.run}.")
+        raise error from error.__cause__
+    except KeyboardInterrupt as interrupt:
+        status = "interrupted"
+        interrupt.add_note(f"The work so far is kept as run {writer.run}.")
+        raise
+    finally:
+        gateway.halt(status)
+        writer.finish(status, budget.elapsed)

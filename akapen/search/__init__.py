@@ -1,0 +1,1 @@
+"""What an optimizer works through. It holds search logic only, and cannot get around these parts."""

@@ -1,0 +1,96 @@
+"""The rollouts of a search: each is made once, counted once, and within the caps."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections import defaultdict
+from concurrent.futures import Future, wait
+
+from akapen.candidate import Candidate
+from akapen.cases import Case
+from akapen.errors import Halt
+from akapen.rollout import Rollout, Spend
+from akapen.runner import Runner
+
+_MARGIN = 1.25
+
+
+class Ledger:
+    def __init__(self, runner: Runner, limit: int, kept: int) -> None:
+        """`kept` rollouts of the `limit` are held back for the winner's must-pass cases."""
+        self.limit = limit
+        self.kept = kept
+        self._runner = runner
+        self._test_size = len(runner.project.cases("test"))
+        self._seed = runner.project.seed.id
+        self._futures: dict[tuple[str, Case], Future[Rollout]] = {}
+        self._done: dict[str, dict[Case, Rollout]] = defaultdict(dict)
+        self._totals: dict[str, Spend] = defaultdict(Spend)
+        self._slowest = 0.0
+        self._keeps_room = True
+        self._lock = threading.RLock()
+
+    @property
+    def count(self) -> int:
+        return len(self._futures)
+
+    @property
+    def left(self) -> int:
+        return self.limit - self.kept - self.count
+
+    def of(self, candidate: Candidate) -> dict[Case, Rollout]:
+        with self._lock:
+            return dict(self._done.get(candidate.id, {}))
+
+    def rollout(self, candidate: Candidate, case: Case) -> Rollout:
+        key, gateway = (candidate.id, case), self._runner.gateway
+        with self._lock:
+            gateway.check()
+            known = self._futures.get(key)
+            if not known:
+                if self.left <= 0:
+                    raise Halt("max_rollouts")
+                future = self._futures[key] = Future()
+        if known:
+            return known.result()
+        try:
+            rollout = self._runner.rollout(candidate, case)
+        except BaseException as error:
+            with self._lock:
+                del self._futures[key]
+            future.set_exception(error)
+            raise
+        with self._lock:
+            self._done[candidate.id][case] = rollout
+            self._totals[candidate.id] += rollout.spend
+            self._slowest = max(self._slowest, rollout.spend.seconds)
+            if self._keeps_room:
+                gateway.budget.room = self._room()
+        future.set_result(rollout)
+        return rollout
+
+    def close(self) -> None:
+        """Waits for the rollouts in flight, then frees what was held back."""
+        with self._lock:
+            futures = list(self._futures.values())
+        wait(futures)
+        self.kept, self._keeps_room = 0, False
+
+    def test_spend(self, candidate: str, extra: int = 0) -> Spend:
+        """An estimate for testing the seed and this candidate, from what their rollouts took."""
+        cases = self._test_size + extra
+        both = self._mean(self._seed) + self._mean(candidate)
+        waves = math.ceil(cases / self._runner.concurrency)
+        total = both * cases
+        return Spend(total.input_tokens, total.output_tokens, total.cost, both.seconds * waves)
+
+    def _mean(self, candidate: str) -> Spend:
+        done = len(self._done.get(candidate, ()))
+        return self._totals[candidate] * (1 / done) if done else Spend()
+
+    def _room(self) -> Spend:
+        dearest = max(self._done, key=lambda id: self._mean(id).tokens)
+        usual = self.test_spend(dearest, self.kept) * _MARGIN
+        # The test's last call must still be able to reserve its worst case.
+        return usual + self._runner.gateway.largest_reservation + Spend(seconds=self._slowest)

@@ -1,0 +1,128 @@
+"""An optimizer's whole view of a run. The test cases are not in it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
+
+from akapen.candidate import Candidate, Demo
+from akapen.cases import Case
+from akapen.errors import Halt, RunError
+from akapen.request import FREE_TEXT
+from akapen.rollout import Answer, Rollout, Step
+from akapen.runner import Runner
+from akapen.search.editor import Editor
+from akapen.search.ledger import Ledger
+from akapen.search.masking import masked
+
+
+@runtime_checkable
+class Optimizer(Protocol):
+    def run(self, search: Search) -> None:
+        """Tries candidates. The winner is picked later, among those that answered all of `search.val`."""
+
+
+class Search:
+    def __init__(self, runner: Runner, ledger: Ledger, editor: Editor, random_seed: int) -> None:
+        self._runner, self._ledger, self._editor = runner, ledger, editor
+        self._project = project = runner.project
+        self.seed = project.seed
+        self.parts = list(project.prompts)
+        self.train = list(project.cases("train"))
+        self.val = list(project.cases("val"))
+        self.label_fields = project.label_fields
+        self.max_demos = project.settings.max_demos
+        self.concurrency = runner.concurrency
+        self.random_seed = random_seed
+        self._cases = {*self.train, *self.val}
+        self._train = set(self.train)
+        self._texts = dict.fromkeys(self.seed.texts.items(), self.seed)
+        self._demos: list[Demo] = []
+        self._admitted: set[Candidate] = set()
+        self._lock = threading.RLock()
+        self._admit(self.seed, "seed", [])
+
+    @property
+    def rollouts_left(self) -> int:
+        return self._ledger.left
+
+    def rollout(self, candidate: Candidate, case: Case) -> Rollout:
+        """Paid for and counted only the first time. At a cap it raises, and the search is over."""
+        with self._runner.halting():
+            if case not in self._cases:
+                raise RunError(
+                    f"the optimizer asked for case {case.id}, which is not a train or validation case"
+                )
+            self._admit(candidate)
+            return self._ledger.rollout(candidate, case)
+
+    def evaluate(self, candidate: Candidate, cases: Sequence[Case]) -> list[Rollout]:
+        """In parallel. If the rollouts left cannot cover all the cases, the search ends at once."""
+        if len(set(cases) - self._ledger.of(candidate).keys()) > self.rollouts_left:
+            raise self._runner.gateway.halt("max_rollouts")
+        return self._runner.each(lambda case: self.rollout(candidate, case), cases)
+
+    def answered(self, candidate: Candidate) -> dict[Case, Rollout]:
+        """Its rollouts so far."""
+        return self._ledger.of(candidate)
+
+    def propose(self, parent: Candidate, part: str, focus: Sequence[Case] = ()) -> Candidate | None:
+        """`parent` with a new text for one part, or None. The proposer sees the `focus` cases first."""
+        with self._runner.halting():
+            text = self._editor.propose(parent, part, focus)
+            if text is None:
+                return None
+            child = parent.with_text(part, text)
+            self._texts.setdefault((part, text), child)
+            self._admit(child, "proposer", [parent.id])
+            return child
+
+    def demos_from(self, rollout: Rollout) -> dict[str, Demo]:
+        """For each part, from an answer to a train case that passed every check."""
+        case = rollout.case
+        if not (rollout.passed and case in self._train):
+            return {}
+        steps = rollout.answer.steps or [
+            Step(self.parts[0], self._project.inputs_of(case), rollout.answer.fields)
+        ]
+        return {step.part: self._demo(case, step) for step in steps if step.part in self.parts}
+
+    def labelled_demos(self, case: Case) -> dict[str, Demo]:
+        """From a train case's own labels, if they make a whole answer that passes every check."""
+        names = list(self._project.settings.outputs) or [FREE_TEXT]
+        if case not in self._train or len(self.parts) > 1 or not all(name in case.fields for name in names):
+            return {}
+        answer = Answer({name: case.fields[name] for name in names})
+        with self._runner.halting():
+            return self.demos_from(Rollout("", "train", case, answer, self._runner.mark(case, answer)))
+
+    def stop(self, reason: str) -> Halt:
+        """Raise this to end the search, with a reason for the record."""
+        return self._runner.gateway.halt(reason)
+
+    def _demo(self, case: Case, step: Step) -> Demo:
+        demo = Demo(case.id, masked(step.inputs), masked(step.outputs), masked(case.history))
+        self._demos.append(demo)
+        return demo
+
+    def _admit(
+        self, candidate: Candidate, origin: str = "combination", parents: list[str] | None = None
+    ) -> None:
+        """Whatever an optimizer puts together, only guarded texts and our own demos reach the model."""
+        with self._lock:
+            if candidate in self._admitted:
+                return
+            for part in self.parts:
+                text, demos = candidate.texts[part], candidate.demos.get(part, ())
+                if (part, text) not in self._texts and (reason := self._editor.guards[part].reject(text)):
+                    raise RunError(f"the optimizer tried a text that the guard rejects: {reason}")
+                if len(demos) > self.max_demos:
+                    raise RunError(f"the optimizer tried {len(demos)} demos; max_demos is {self.max_demos}")
+                if any(demo not in self._demos for demo in demos):
+                    raise RunError("the optimizer tried a demo that did not come from a passing train case")
+            if parents is None:
+                sources = (self._texts.get(item, self.seed) for item in candidate.texts.items())
+                parents = list(dict.fromkeys(source.id for source in sources))
+            self._runner.add(candidate, origin, parents)
+            self._admitted.add(candidate)

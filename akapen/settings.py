@@ -1,0 +1,162 @@
+"""What `akapen.yaml` may say."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+import jsonschema
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+Role = Literal["task", "reflection", "judge"]
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else [] if value is None else value
+
+
+def _named(value: Any) -> Any:
+    return {"name": value} if isinstance(value, str) else value
+
+
+def _valid_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    try:
+        jsonschema.Draft202012Validator.check_schema(schema)
+    except jsonschema.SchemaError as error:
+        raise ValueError(f"not a valid JSON Schema: {error.message}") from None
+    return schema
+
+
+Names = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+Schema = Annotated[dict[str, Any], AfterValidator(_valid_schema)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True
+    )
+
+
+class Price(Strict):
+    """US dollars per million tokens."""
+
+    input: float = Field(ge=0, allow_inf_nan=False)
+    output: float = Field(ge=0, allow_inf_nan=False)
+
+
+class Model(Strict):
+    name: str = Field(min_length=1)
+    """DSPy's `provider/model`, `local` for the embedded model, or `local/FILE.gguf`."""
+    api_base: str | None = Field(None, pattern=r"^https?://\S+$")
+    """The endpoint, such as `http://127.0.0.1:8000/v1`."""
+    api_key_env: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    """The name of the environment variable that holds the key."""
+    max_tokens: int | None = Field(None, gt=0)
+    """The most that one reply may take."""
+    temperature: float | None = Field(None, ge=0, le=2)
+    timeout: float = Field(120, gt=0)
+    """Seconds to wait for one reply."""
+    headers: dict[str, str] = {}
+    """Extra HTTP headers. Their values are never recorded."""
+    params: dict[str, Any] = {}
+    """Further request parameters, passed through."""
+    json_schema: bool | None = None
+    """Whether to send the outputs' JSON schema. By default it goes to every model that takes one."""
+    price: Price | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return self.name == "local" or self.name.startswith("local/")
+
+    @field_validator("params")
+    @classmethod
+    def _leave_the_meter_alone(cls, params: dict[str, Any]) -> dict[str, Any]:
+        ours = {"model", "messages", "n", "stream", "max_tokens", "max_completion_tokens", "api_key"}
+        if taken := sorted(ours & params.keys()):
+            raise ValueError(f"{taken[0]} cannot be passed through; see the model's own settings")
+        return params
+
+
+NamedModel = Annotated[Model, BeforeValidator(_named, json_schema_input_type=str | Model)]
+
+
+class Models(Strict):
+    task: NamedModel | None = None
+    """Answers the cases."""
+    reflection: NamedModel | None = None
+    """Rewrites the prompt. Defaults to the task model."""
+    judge: NamedModel | None = None
+    """Serves the checks that need a judge."""
+
+    def of(self, role: Role) -> Model | None:
+        if role == "reflection" and self.reflection is None and self.task is not None:
+            # The task's limits suit answers, not rewrites.
+            return self.task.model_copy(update={"max_tokens": None, "temperature": None})
+        model: Model | None = getattr(self, role)
+        return model
+
+
+class Data(Strict):
+    train: str | None = None
+    """Cases that proposers learn from."""
+    val: str | None = None
+    """Cases that pick the winner."""
+    test: str | None = None
+    """Cases that decide the verdict."""
+
+
+class Bot(Strict):
+    program: str | None = None
+    """A DSPy module, or a class or function that makes one: `FILE.py:NAME` or `module:NAME`."""
+    args: dict[str, Any] = {}
+    """Keyword arguments for making the program."""
+
+
+class Plugin(BaseModel):
+    """An optimizer or proposer by name. The other keys are its settings."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+    name: str
+
+
+NamedPlugin = Annotated[Plugin, BeforeValidator(_named, json_schema_input_type=str | Plugin)]
+
+
+class Settings(Strict):
+    language: Literal["en", "ja"] = "en"
+    """Of the notes and of rewrites."""
+    prompt: str | dict[str, str] = "prompt.md"
+    """The prompt file, or one file for each predictor of a program."""
+    locked: Names = []
+    """Headings whose sections, with their subsections, never change."""
+    max_chars: int | None = Field(None, gt=0)
+    """Limit of each prompt's editable text. Defaults to 2,000 or twice the seed's, whichever is more."""
+    max_demos: int = Field(0, ge=0)
+    """Worked examples that an optimizer may add."""
+    data: Data
+    encoding: str | None = None
+    """Of the data files, if it is not to be detected."""
+    inputs: Names = Field(min_length=1)
+    """The only fields of a case that the bot sees."""
+    outputs: dict[str, Schema] = {}
+    """JSON Schema per field. Without it, the answer is free text in `answer`."""
+    contract: bool = True
+    """Whether to add our output contract and schema to the request."""
+    checks: list[dict[str, Any]] = Field(min_length=1)
+    bot: Bot = Bot()
+    models: Models = Models()
+    optimizer: NamedPlugin = Plugin(name="gepa")
+    proposer: NamedPlugin = Plugin(name="red_pen")
+
+    @model_validator(mode="after")
+    def _labels_stay_hidden(self) -> Settings:
+        if shared := sorted(set(self.inputs) & self.outputs.keys()):
+            raise ValueError(f"{shared[0]} is both an input and an output, so the bot would see the label")
+        return self

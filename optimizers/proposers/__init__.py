@@ -1,0 +1,1 @@
+"""Proposers, with the prompts that they send."""
