@@ -9,10 +9,11 @@ from itertools import pairwise
 from typing import Any, ClassVar
 
 from metrics.check import Context, Fields, Grade, Language, Unscored
-from metrics.fields import excerpt, lookup, missing_text, say
+from metrics.fields import excerpt, lookup, missing_text, say, text_of
 from metrics.values.amount_roles import roles_of
-from metrics.values.amounts import AmountMention, currencies_named, find_amounts, read_amount
+from metrics.values.amounts import AmountMention, find_amounts, read_amount
 from metrics.values.base import ValueCheck, are_alternatives, is_blank, is_denied
+from metrics.values.currencies import currencies_named
 from metrics.values.text import plain
 
 # What the text did wrong, in English and Japanese.
@@ -55,8 +56,7 @@ class Amount(ValueCheck):
             if is_blank(value):
                 return None
             raise Unscored(self.problem_with(case))
-        written = lookup(answer, self.field)
-        if not isinstance(written, str):
+        if (written := text_of(answer, self.field)) is None:
             return missing_text(self.field, context.language)
         text = plain(written)
         mentions = [each for each in find_amounts(text) if not is_denied(text, each.start, each.end)]
@@ -82,12 +82,7 @@ class Amount(ValueCheck):
                 return "wrong_currency", text[each.start : each.end]
         if len(right) < len(mentions):
             for first, second in pairwise(mentions):
-                if (first.value == total) != (second.value == total) and (
-                    are_alternatives(text, first.end, second.start)
-                    and "/" not in text[first.end : second.start]
-                    or _SPAN.fullmatch(text, first.end, second.start)
-                    and first.value < second.value
-                ):
+                if (first.value == total) != (second.value == total) and _is_choice(text, first, second):
                     return "hedged_amount", text[first.start : second.end]
             if stray := self._stray(text, mentions, case, total):
                 return "several_amounts" if right else "wrong_amount", text[stray.start : stray.end]
@@ -136,7 +131,8 @@ class Amount(ValueCheck):
         note = say(
             language,
             en=f"{self.expected} holds {excerpt(value)}; it should be the amount that {self.field} gives.",
-            ja=f"{self.expected} が金額ではありません（{excerpt(value)}）。{self.field} と同じ金額を書いてください。",
+            ja=f"{self.expected} が金額ではありません（{excerpt(value)}）。"
+            f"{self.field} と同じ金額を書いてください。",
         )
         return Grade(0.0, note, kind="field_not_an_amount", rule=self._rule("", language))
 
@@ -168,3 +164,10 @@ class Amount(ValueCheck):
             en = f"Copy the {subject} exactly into the {place}, and give no other sum of money."
             ja = f"{place} には {subject} の金額をそのまま書き、ほかの金額は書かないでください。"
         return say(language, en=en, ja=ja)
+
+
+def _is_choice(text: str, first: AmountMention, second: AmountMention) -> bool:
+    """Whether two amounts are alternatives or the ends of a span. $140 - $12 is a subtraction."""
+    if _SPAN.fullmatch(text, first.end, second.start):
+        return first.value < second.value
+    return are_alternatives(text, first.end, second.start)

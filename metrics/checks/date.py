@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -92,53 +92,42 @@ class Date(ValueCheck):
         for each in firm:
             if each.impossible:
                 return "impossible_date", text[each.start : each.end]
-            wrong_weekday = (
-                not each.length and expected in each.days and each.weekday not in (None, expected.weekday())
-            )
-            if wrong_weekday or each.contradicts_itself:
+            if _has_wrong_weekday(each, expected):
                 return "wrong_weekday", text[each.start : each.end]
-        dated = [each for each in firm if each.days]
-        if not any(each.holds(expected) for each in dated) and any(each.holds(expected) for each in mentions):
-            dated = [
-                each for each in mentions if each.days
-            ]  # A loose one is relied on, so all of them count.
-        right = [each for each in dated if each.holds(expected) and each.length <= self.max_range_days]
-        if strays := self._strays(
-            [each for each in dated if not each.holds(expected) or each.length > self.max_range_days],
-            case,
-            today,
-            expected,
-        ):
-            kind = "wide_range" if strays[0].holds(expected) else "several_dates" if right else "wrong_date"
-            return kind, text[strays[0].start : strays[0].end]
-        for first, second in pairwise(dated):
-            if first.holds(expected) != second.holds(expected) and are_alternatives(
-                text, first.end, second.start
-            ):
-                return "hedged_date", text[first.start : second.end]
-        if right or not self.required:
+        # Loose words count only if the text relies on one of them, and then they all do.
+        relied_on = {each.loose for each in mentions if each.holds(expected)} == {True}
+        dated = [each for each in (mentions if relied_on else firm) if each.days]
+        others = [each for each in dated if not each.holds(expected) or self._is_too_wide(each)]
+        given = len(others) < len(dated)
+        if stray := self._stray(others, case, today, expected):
+            kind = "wide_range" if stray.holds(expected) else "several_dates" if given else "wrong_date"
+            return kind, text[stray.start : stray.end]
+        for one, two in pairwise(dated):
+            if one.holds(expected) != two.holds(expected) and are_alternatives(text, one.end, two.start):
+                return "hedged_date", text[one.start : two.end]
+        if given or not self.required:
             return None
         unread = next((each for each in firm if not each.days), None)
         return ("relative_date", text[unread.start : unread.end]) if unread else ("no_date", "")
 
-    def _strays(
+    def _is_too_wide(self, mention: DateMention) -> bool:
+        # "Monday to Sunday" would suit every case, so a range in words gets less room.
+        return mention.length > min(self.max_range_days, mention.length if mention.numbered else 2)
+
+    def _stray(
         self, others: list[DateMention], case: Fields, today: date | None, near: date
-    ) -> list[DateMention]:
-        """The mentions that repeat neither today nor a date of the case."""
+    ) -> DateMention | None:
+        """The first mention that repeats neither today nor a date of the case."""
         others = [each for each in others if each.length or today not in each.days]
         if not others:
-            return []
+            return None
         known: set[tuple[date, int]] = set()
         for _, value in self.repeatable(case):
             if isinstance(value, str | date):
                 for each in find_dates(plain(str(value)), today, near, day_first=self.day_first):
                     for day in each.days:
-                        known |= {
-                            (day, each.length),
-                            (day, 0),
-                            (date.fromordinal(day.toordinal() + each.length), 0),
-                        }
-        return [each for each in others if all((day, each.length) not in known for day in each.days)]
+                        known |= {(day, each.length), (day, 0), (day + timedelta(each.length), 0)}
+        return next((each for each in others if known.isdisjoint((d, each.length) for d in each.days)), None)
 
     def _without_field(
         self, value: Any, text: str, case: Fields, today: date | None, language: Language
@@ -146,12 +135,14 @@ class Date(ValueCheck):
         """The answer's own field holds no date, so its text must give none either."""
         near = today or date(2000, 1, 1)  # Any leap year serves to tell whether there is a date.
         given = [each for each in self._mentions(text, today, near) if not each.loose]
-        if is_blank(value) and not self.required and not self._strays(given, case, today, near):
+        if is_blank(value) and not self.required and not self._stray(given, case, today, near):
             return Grade(1.0)
         note = say(
             language,
-            en=f"{self.expected} holds {excerpt(value)}; it should be the date that {self.field} gives, as YYYY-MM-DD.",
-            ja=f"{self.expected} が日付ではありません（{excerpt(value)}）。{self.field} と同じ日付を YYYY-MM-DD で書いてください。",
+            en=f"{self.expected} holds {excerpt(value)}; "
+            f"it should be the date that {self.field} gives, as YYYY-MM-DD.",
+            ja=f"{self.expected} が日付ではありません（{excerpt(value)}）。"
+            f"{self.field} と同じ日付を YYYY-MM-DD で書いてください。",
         )
         return Grade(0.0, note, kind="field_not_a_date", rule=self._rule("", language))
 
@@ -183,3 +174,9 @@ class Date(ValueCheck):
             en = f"Copy the {named} exactly into the {place}, and give no other date."
             ja = f"{place} には {subject} の日付をそのまま書き、ほかの日付は書かないでください。"
         return say(language, en=en, ja=ja)
+
+
+def _has_wrong_weekday(mention: DateMention, expected: date) -> bool:
+    if not mention.length and mention.holds(expected):
+        return mention.weekday not in (None, expected.weekday())
+    return mention.contradicts_itself

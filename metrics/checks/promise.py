@@ -11,8 +11,9 @@ import regex
 
 from metrics.check import Check, Context, Fields, Grade, Language, Unscored
 from metrics.fields import missing_text, say, shorten, text_of
+from metrics.judges import ask_yes_no
 from metrics.values import promises_en, promises_ja
-from metrics.values.promises import Exceptions, find_promise
+from metrics.values.promises import is_japanese, own_sentences
 from metrics.values.text import plain
 
 _PATTERN_SECONDS = 1.0
@@ -54,20 +55,14 @@ class NoPromise(Check):
         if (written := text_of(answer, self.field)) is None:
             return missing_text(self.field, context.language)
         text = plain(written)
-
-        def quotable() -> str:
-            return "\n".join(
-                each for name, each in case.items() if isinstance(each, str) and name != self.field
-            )
-
-        hinted = self.refunds and any(hint in text for hint in _hints(text))
-        if hinted and (sentence := find_promise(text, _refund_spans, _exceptions, quotable)):
-            return self._failure(f'"{sentence}"', context.language, refund=True)
-        if self.patterns and (sentence := find_promise(text, self._own_spans, _exceptions, quotable)):
-            return self._failure(f'"{sentence}"', context.language, refund=False)
+        refunds = self.refunds and (promises_ja.HINT.search(text) or promises_en.HINT.search(text))
+        if refunds or self.patterns:
+            for sentence in own_sentences(text, lambda: self._customers_words(case)):
+                if refunds and (words := _promise(sentence, _refund_spans(sentence))):
+                    return self._failure(words, context.language, refund=True)
+                if self.patterns and (words := _promise(sentence, self._own_spans(sentence))):
+                    return self._failure(words, context.language, refund=False)
         if self.judge and text.strip():
-            from metrics.judges import ask_yes_no
-
             criterion = (
                 self.criterion or files(__package__).joinpath("promise.txt").read_text("utf-8").strip()
             )
@@ -75,6 +70,10 @@ class NoPromise(Check):
             if promised:
                 return self._failure(reason, context.language, refund=not self.criterion)
         return Grade(1.0)
+
+    def _customers_words(self, case: Fields) -> str:
+        texts = (each for name, each in case.items() if isinstance(each, str) and name != self.field)
+        return plain("\n".join(texts))
 
     def _own_spans(self, sentence: str) -> Iterator[tuple[int, int]]:
         for pattern in self.patterns:
@@ -113,19 +112,16 @@ class NoPromise(Check):
         return Grade(0.0, note, kind="forbidden_promise", rule=rule)
 
 
-def _hints(text: str) -> tuple[str, ...]:
-    return promises_en.HINTS if text.isascii() else promises_ja.HINTS + promises_en.HINTS
-
-
 def _refund_spans(sentence: str) -> Iterator[tuple[int, int]]:
-    for hints, pattern in (
-        (promises_ja.HINTS, promises_ja.PROMISE),
-        (promises_en.HINTS, promises_en.PROMISE),
-    ):
-        if any(hint in sentence for hint in hints):
-            yield from (found.span() for found in pattern.finditer(sentence))
+    for language in (promises_ja, promises_en):
+        if language.HINT.search(sentence):
+            yield from (found.span() for found in language.PROMISE.finditer(sentence))
 
 
-def _exceptions(phrase: str) -> Exceptions:
-    japanese = any("ぁ" <= letter <= "鿿" for letter in phrase)
-    return promises_ja.EXCEPTIONS if japanese else promises_en.EXCEPTIONS
+def _promise(sentence: str, spans: Iterator[tuple[int, int]]) -> str | None:
+    """The words around the first phrase that nothing in its sentence excuses."""
+    for start, end in spans:
+        language = promises_ja if is_japanese(sentence[start:end]) else promises_en
+        if not language.EXCEPTIONS.excuse(sentence, start, end):
+            return f'"{sentence[max(0, start - 40) : end + 40].strip()}"'
+    return None

@@ -11,23 +11,26 @@ from metrics.values.amounts import AmountMention
 Role = Literal["total", "part", "discount", "unnamed"]
 
 _BEFORE = re.compile(
-    r"(?P<part>\b(?:sub-?total|shipping|delivery (?:fee|charge|cost)|postage|handling|tax|vat|fees?|wrap|wrapping|"
-    r"includ\w+|of which|plus|orders (?:over|above|of)|unit price)\b|[×@]|\dx\b|\d x\b|"
-    r"送料|配送料|手数料|消費税|税額|税抜|税別|小計|単価|ラッピング|包装|うち|内税|\d[個点枚本]あたり)|"
-    r"(?P<discount>\b(?:discount|coupon|promo|voucher|gift card|points|minus|less|saved?)\b|割引|値引|クーポン|ポイント)|"
-    r"(?P<total>\b(?:total\w*|amount|charged|billed|paid|owe|refund\w*|balance|comes? to|came to|altogether)\b|"
-    r"合計|総額|総計|(?<![時設会])計|請求|支払|返金|決済|(?<!商品)(?<!商品の)金額|合わせて|あわせて)"
+    r"(?P<part>\b(?:sub-?total|shipping|delivery (?:fee|charge|cost)|postage|handling|tax|vat|fees?|wrap|"
+    r"wrapping|includ\w+|of which|plus|orders (?:over|above|of)|unit price)\b|[×@]|\d ?x\b|"
+    r"送料|手数料|消費税|税額|税抜|税別|小計|単価|ラッピング|包装|うち|内税|\d[個点枚本]あたり)|"
+    r"(?P<discount>\b(?:discount|coupon|promo|voucher|gift card|points|minus|less|saved?)\b|"
+    r"割引|値引|クーポン|ポイント)|"
+    r"(?P<total>\b(?:total\w*|amount|charged|billed|paid|owe|refund\w*|balance|c[oa]mes? to|altogether)\b|"
+    r"合計|総額|(?<![時設会])計|請求|支払|返金|決済|(?<!商品)(?<!商品の)金額|[合あ]わせて)"
 )
 _AFTER = re.compile(
     r"(?P<part> ?[×x] ?\d| (?:each|apiece|per|or more|and (?:up|over))\b|"
-    r" (?:(?:for|in|of) )?(?:the )?(?:sales )?(?:shipping|delivery|postage|handling|tax|vat|fee|gift wrap)|"
-    r"以上|未満|ずつ|\(税[抜別]|の(?:送料|配送料|手数料|消費税))|"
-    r"(?P<discount> (?:off|discount|coupon|promo|voucher|gift card)\b|引き?|オフ|off|分?の?(?:割引|値引|クーポン|ポイント))|"
-    r"(?P<total> (?:in total|total|altogether|in all)\b|が合計|を?ご?(?:請求|返金))"
+    r" (?:(?:for|in|of) )?(?:the )?(?:sales )?(?:shipping|delivery|postage|handling|tax|vat|fee|gift wrap)"
+    r"\b(?! included|:| is| was)|以上|未満|ずつ|\(税[抜別]|の(?:送料|配送料|手数料|消費税))|"
+    r"(?P<discount> (?:off|discount|coupon|promo|voucher|gift card)\b|引き?(?!き?落)|オフ|off|"
+    r"分?の?(?:割引|値引|クーポン|ポイント))|"
+    r"(?P<total> (?:in total|total|altogether|in all)\b(?!:| is| was)|が合計|を?ご?(?:請求|返金))"
 )
-# "Including tax, your total…" and 送料込みで… speak of the total.
+# "With tax, it comes to…" and 送料込みで… speak of the total.
 _INCLUSIVE = re.compile(
-    r"(?:送料|手数料|消費税|税)[をが]?(?:込|含|無料)|(?:割引|値引き?|適用)後|(?:includ\w+|with|after) (?:\w+ and )?\w+,? (?=is|was|comes|came)|free shipping"
+    r"(?:送料|手数料|税)[をが]?(?:込|含|無料)|(?:割引|値引き?|適用)後|free shipping|"
+    r"(?:includ\w+|with|after) (?:the |your )?(?:\w+ and )?\w+,? (?:it )?(?=is|was|comes|came)"
 )
 _CLAUSE = re.compile(r"[。!?\n;]|\. ")
 _REACH = 48

@@ -5,63 +5,77 @@ from __future__ import annotations
 import re
 from datetime import date
 
-from metrics.values.days import Calendar, DateMention, Form, nth_weekday, shift, shift_by
+from metrics.values.days import Calendar, DateMention, Form, no_day, nth_weekday, shift, shift_by
 from metrics.values.numbers import CARDINAL, NUMBER_WORDS, ORDINAL, english, whole
-from metrics.values.text import ends_at
+from metrics.values.text import any_of, ends_at, table
 
-MONTHS = "january february march april may june july august september october november december".split()
+MONTHS = [
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+]
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
 WEEKDAY_NUMBERS = {name[:3]: number for number, name in enumerate(WEEKDAYS)}
 _STEPS = {"this": 0, "current": 0, "next": 1, "following": 1, "coming": 1, "last": -1, "previous": -1}
-_NAMED = {
-    **dict.fromkeys(["today", "tonight", "this morning", "this afternoon", "this evening"], 0),
-    **dict.fromkeys(["tomorrow", "tomorow", "tommorow", "tommorrow", "tmrw", "tmr"], 1),
-    **{"yesterday": -1, "last night": -1, "day after tomorrow": 2, "day before yesterday": -2},
-}
-_LOOSE = {"this day": 0, "that day": 0, "same day": 0, "the day": 0, "next day": 1, "following day": 1}
-_LOOSE |= {"day after": 1, "day before": -1, "previous day": -1}
-_FEASTS = {
-    "christmas eve": (12, 24),
-    "christmas": (12, 25),
-    "new year's eve": (12, 31),
-    "new year's day": (1, 1),
-}
+_NAMED = table(
+    {
+        "today, tonight, this morning, this afternoon, this evening": 0,
+        "tomorrow, tomorow, tommorow, tommorrow, tmrw, tmr": 1,
+        "day after tomorrow, day after tmrw, day after tmr": 2,
+        "yesterday, last night": -1,
+        "day before yesterday": -2,
+    },
+    ", ",
+)
+_LOOSE = table(
+    {
+        "this day, that day, same day, the day, current day": 0,
+        "next day, following day, day after": 1,
+        "day before, previous day, past day, last day": -1,
+    },
+    ", ",
+)
+_FEASTS = table(
+    {
+        "christmas eve, xmas eve": (12, 24),
+        "christmas day, christmas, xmas": (12, 25),
+        "new year's eve, new years eve, new year eve": (12, 31),
+        "new year's day, new years day, new year day, new year's, new year": (1, 1),
+    },
+    ", ",
+)
 _UNITS = {"year": ("months", 12), "month": ("months", 1), "fortnight": ("days", 14), "week": ("days", 7)}
 _UNITS |= {"day": ("days", 1), "workday": ("workdays", 1)}
 
 _SHORT_DAYS = ("mon", "tue", "tues", "wed", "weds", "thu", "thur", "thurs", "fri", "sat", "sun")
 _MONTH_WORDS = (*MONTHS, *_MONTH_NUMBERS, "sept")
-STARTS = {
-    *_MONTH_WORDS,
-    *WEEKDAYS,
-    *_SHORT_DAYS,
-    *NUMBER_WORDS,
-    *_STEPS,
-    "a",
-    "in",
-    "every",
-    "past",
-    "upcoming",
-}
-STARTS |= {words.split()[0] for words in (*_NAMED, *_LOOSE, *_FEASTS)}
-"""The words with which a date can begin."""
+_OPENINGS = [*_MONTH_WORDS, *WEEKDAYS, *_SHORT_DAYS, *NUMBER_WORDS, *_STEPS, *_NAMED, *_LOOSE, *_FEASTS]
+_OPENINGS += ["every", "past", "upcoming", "black", "cyber", "good", *(f"the {step}" for step in _STEPS)]
+START = (
+    rf"(?<![a-z])(?:(?={any_of(_OPENINGS)}(?![a-z]))[a-z]+|in(?= (?:\d|an? |[otfsen][nwhoieli]))|"
+    r"a(?= (?:day|week|fortnight|month|year|business|work)))"
+)
+"""Matches wherever a form below could begin with a letter."""
 
-_MONTH = rf"(?P<month>{'|'.join(_MONTH_WORDS)})(?![a-z])"
-WEEKDAY = rf"(?P<weekday>{'|'.join((*WEEKDAYS, *_SHORT_DAYS))})(?![a-z])"
+ANY_MONTH = rf"{any_of(_MONTH_WORDS)}(?![a-z])"
+_MONTH = rf"(?P<month>{ANY_MONTH})"
+WEEKDAY = rf"(?P<weekday>{any_of([*WEEKDAYS, *_SHORT_DAYS])})(?![a-z])"
 _NTH = rf"(?:\d\d?(?:st|nd|rd|th)\b|{ORDINAL})"
 _DAY = rf"(?P<day>{_NTH}|\d\d?(?!\d)|{CARDINAL})"
 _STEP = rf"(?:the )?(?P<step>{'|'.join(_STEPS)})"
 NOT_A_DAY = (
-    r"(?![:.]\d|,\d{3}(?!\d)|%| ?(?:[ap]\.?m\b|(?:business|working|day|week|month|hour|minute|item|piece|unit|"
-    r"dollar|percent|order|package|parcel|more|other|of (?:the|your|our)\b)s?\b))"
+    r"(?![:.]\d\d?\b|,\d{3}(?!\d)|%| ?(?:[ap]\.?m\b|(?:business|working|day|week|month|hour|minute|item|"
+    r"piece|unit|dollar|percent|of (?:the|your|our)\b)s?\b))"
 )
 _SPELLED_YEAR = (
-    rf"two thousand(?: and)?(?: {CARDINAL})?|(?:nineteen|twenty) (?:hundred (?:and )?|oh )?{CARDINAL}"
+    rf"two thousand(?: and)?(?: {CARDINAL})?|"
+    rf"(?:(?:seven|eigh|nine)teen|twenty) (?:hundred (?:and )?|oh )?{CARDINAL}"
 )
+# A two-digit year needs a mark, and the 10 of "Nov 8-10" is none.
+_SHORT_YEAR = r"'\d\d\b|(?<=[/-])\d\d(?<!\s\d-\d\d)(?<!\s\d\d-\d\d)(?<![tsnr][htd]-\d\d)\b|(?<=of )\d\d\b"
 _YEAR = (
-    rf"(?:(?: ?[,./-] ?| | of | in )(?:(?P<year>[12]\d{{3}}(?![\d:]|-\d{{3}})|'\d\d\b|(?<=[/-])\d\d(?<!\s\d-\d\d)"
-    rf"(?<!\s\d\d-\d\d)\b|(?<=of )\d\d\b|{_SPELLED_YEAR})|(?P<years>this|next|last) year))?"
+    rf"(?:(?: ?[,./-] ?| | of | in |(?<=[a-z]))(?:(?P<year>[12]\d{{3}}(?![\d:]|-\d{{3}})|{_SHORT_YEAR}|"
+    rf"{_SPELLED_YEAR})|(?P<years>this|next|last) year))?"
 )
 _COUNT = rf"(?:\d{{1,3}}|an?|{CARDINAL})"
 _UNIT = "(?:business |working |work ?|calendar )?(?:day|week|fortnight|month|year)"
@@ -69,13 +83,13 @@ _PART = re.compile(rf"({_COUNT}) ({_UNIT})")
 PERIOD = rf"(?P<period>{_COUNT} {_UNIT}s?(?:,? (?:and )?{_COUNT} {_UNIT}s?){{0,2}})\b"
 _SPAN = re.compile(r"(?:\d ?[-~] ?|\b(?:to|or|within) )\Z")
 # After "the 9th" comes no noun, unlike "the 2nd item".
-_NO_NOUN = (
-    r"(?= ?(?:[^a-z ]|\Z)| (?:at|and|or|to|by|in|on|as|if|so|but|is|was|will|would|for|with|from|when|which|that|"
-    r"through|until|between|before|after|around|instead|because|via|per|please|though|i|we|you|it|works|then)\b)"
+NO_NOUN = (
+    r"(?= ?(?:[^a-z ]|\Z)| (?:at|and|or|to|by|in|on|as|if|so|but|is|was|will|would|for|with|from|when|which|"
+    r"that|through|until|between|before|after|around|instead|because|via|per|please|though|i|we|you|it|"
+    r"works|then|depending)\b)"
 )
-_PREPOSITION = re.compile(
-    r"\b(?:on|by|for|until|till|before|after|since|from|around|between|is|next|this|or) \Z"
-)
+_NO_NOUN = re.compile(NO_NOUN)
+_PREPOSITION = re.compile(r"\b(?:on|by|for|until|till|before|after|since|from|around|between|is|or) \Z")
 
 
 def moved(day: date, period: str, sign: int) -> date:
@@ -92,18 +106,18 @@ def _year(found: re.Match[str], calendar: Calendar) -> int | None:
     if not (year := found["year"]):
         return None
     century, _, rest = year.partition(" ")
-    if century in ("nineteen", "twenty"):
+    if century.endswith(("teen", "twenty")):
         return english(century) * 100 + english(rest.removeprefix("hundred"))
     return whole(year.lstrip("'"))
 
 
 def _month_day(found: re.Match[str], calendar: Calendar) -> DateMention | None:
     day, year = whole(found["day"]), _year(found, calendar)
-    # "The second may arrive later", "step 2 may take a while".
-    verb = found["month"] == "may" and not year and found.end("month") == found.end()
-    if not 0 < day <= 31 or (
-        verb and "of" not in found[0] and not re.compile(_NO_NOUN).match(found.string, found.end())
-    ):
+    # "The second may arrive later", "you may first check".
+    verb = found["month"] == "may" and not year and not re.search(r" of |may \d", found[0])
+    if verb and not _NO_NOUN.match(found.string, found.end()):
+        return None
+    if not 0 < day <= 31:
         return None
     return calendar.on(year, _MONTH_NUMBERS[found["month"][:3]], day)
 
@@ -113,7 +127,7 @@ def _year_inside(found: re.Match[str], calendar: Calendar) -> DateMention:
 
 
 def _day_of_month(found: re.Match[str], calendar: Calendar) -> DateMention:
-    return DateMention(calendar.in_month(_STEPS[found["step"] or "this"], whole(found["day"])))
+    return DateMention(calendar.in_month(_STEPS[found["step"] or "this"], whole(found["day"])), numbered=True)
 
 
 def _nth_weekday(found: re.Match[str], calendar: Calendar) -> DateMention | None:
@@ -175,58 +189,57 @@ def _offset(found: re.Match[str], calendar: Calendar) -> DateMention | None:
         return None
     sign = -1 if found[0].endswith(("ago", "earlier")) else 1
     days = calendar.relative(lambda today: moved(today, found["period"], sign))
-    return DateMention(days, loose=not found[0].endswith(("ago", "now")))
+    return DateMention(days, loose=not found[0].endswith(("ago", "now")), rough="day" not in found["period"])
 
 
 def _day(found: re.Match[str], calendar: Calendar) -> DateMention | None:
-    day = whole(found["day"])
-    if not 0 < day <= 31:
-        return None
-    return DateMention(calendar.on_day(day), loose=found["day"] in ("first", "second", "third"))
+    """Unlike "the 2nd", the words "the second" and "on 15" may be other things than days."""
+    return calendar.on_day(whole(found["day"]), loose=not re.search(r"\d[a-z]|th$|y.", found["day"]))
 
 
-def _weekday_and_day(found: re.Match[str], calendar: Calendar) -> DateMention:
-    return DateMention(calendar.on_day(whole(found["day"])), WEEKDAY_NUMBERS[found["weekday"][:3]])
+def _weekday_and_day(found: re.Match[str], calendar: Calendar) -> DateMention | None:
+    if mention := calendar.on_day(whole(found["day"])):
+        mention.weekday = WEEKDAY_NUMBERS[found["weekday"][:3]]
+    return mention
 
 
-def _habit(found: re.Match[str], calendar: Calendar) -> DateMention:
-    return DateMention((), loose=True)
-
-
-_WORDS = "|".join(sorted([*_NAMED, *_LOOSE, *_FEASTS], key=len, reverse=True))
+_WORDS = any_of([*_NAMED, *_LOOSE, *_FEASTS])
 _GAP = r"(?:\.? ?|[/-]|, )"
 _TO = r"(?: ?[-~] ?| to | through | thru )"
+_LONG_YEAR = r"(?P<year>[12]\d{3})"
 FORMS: list[Form] = [
-    (rf"(?P<year>[12]\d{{3}})[ ,/.-]{{1,2}}{_MONTH}{_GAP}{_DAY}", _year_inside),
-    (rf"(?P<year>[12]\d{{3}})[/-]{_DAY}[/-]{_MONTH}", _year_inside),
-    (rf"{_MONTH}[/-](?P<year>[12]\d{{3}})[/-]{_DAY}", _year_inside),
-    (rf"{_DAY}[/-](?P<year>[12]\d{{3}})[/-]{_MONTH}", _year_inside),
+    (rf"{_LONG_YEAR}[ ,/.-]{{0,2}}{_MONTH}{_GAP}{_DAY}", _year_inside),
+    (rf"{_LONG_YEAR}[ /-]{_DAY}[ /-]{_MONTH}(?<!\d{{4}} \d may)(?<!\d{{4}} \d\d may)", _year_inside),
+    (rf"{_MONTH}[/-]{_LONG_YEAR}[/-]{_DAY}", _year_inside),
+    (rf"{_DAY}[/-]{_LONG_YEAR}[/-]{_MONTH}", _year_inside),
     (rf"{_MONTH}{_GAP}(?:the )?{_DAY}(?:(?<=[a-z])|{NOT_A_DAY}){_YEAR}", _month_day),
     (
-        rf"(?<![$£€¥#:])(?<![a-z]-)(?<!\d[.,]){_DAY}(?:(?: day)? of |{_GAP}){_MONTH}(?!\.? \d\d?(?:st|nd|rd|th|\b(?![:.]\d| ?[ap]m))){_YEAR}",
+        rf"(?<![$£€¥#])(?<![a-z]-)(?<!\d[.,:]){_DAY}(?:(?: day)? of |{_GAP}){_MONTH}"
+        rf"(?!\.? \d\d?(?:st|nd|rd|th|\b{NOT_A_DAY})){_YEAR}",
         _month_day,
     ),
     (rf"(?P<day>{_NTH})(?: day)?(?: of)? (?:{_STEP}|the) month", _day_of_month),
-    (rf"{_STEP} month,? (?:on )?the (?P<day>{_NTH})", _day_of_month),
+    (rf"{_STEP} month,? (?:on )?(?:the )?(?P<day>{_NTH}){NO_NOUN}", _day_of_month),
     (
-        rf"(?P<nth>first|second|third|fourth|fifth|last|[1-5](?:st|nd|rd|th)) {WEEKDAY}(?: (?:of|in) (?:{_STEP} month|{_MONTH}))?",
+        rf"(?P<nth>first|second|third|fourth|fifth|last|[1-5](?:st|nd|rd|th)) {WEEKDAY}"
+        rf"(?: (?:of|in) (?:{_STEP} month|{_MONTH}))?",
         _nth_weekday,
     ),
     (rf"(?P<count>{_COUNT}) (?P<weekday>{'|'.join(WEEKDAYS)})s? (?:from now|later)", _weekdays_ahead),
-    # Opening hours name no one day.
+    # Opening hours and the names of sales.
+    (rf"(?:every|black|cyber|good) {WEEKDAY}|saturday (?:and|or) sunday", no_day),
+    (rf"mon(?:day)?{_TO}(?:fri|sat)(?:day|urday)?\b(?!,? (?:{_NTH}|the|{ANY_MONTH})\b)", no_day),
+    (rf"{_STEP} week(?:'s|,)? (?:on )?{WEEKDAY}", _in_week),
+    (rf"{WEEKDAY},? (?:of |in )?{_STEP} week", _in_week),
     (
-        rf"every {WEEKDAY}|mon(?:day)?{_TO}(?:fri|sat)(?:day|urday)?\b(?!,? (?:\d\d?(?:st|nd|rd|th)|the|{'|'.join(_MONTH_WORDS)})\b)|saturday (?:and|or) sunday",
-        _habit,
+        rf"{WEEKDAY}\.?,? (?:the )?(?P<day>{_NTH}|\d\d?\b(?!:| (?:to|and|or) \d))"
+        rf"{NO_NOUN}(?! ?[-/.]\w|,? ?{ANY_MONTH})",
+        _weekday_and_day,
     ),
-    (rf"{_STEP} week,? (?:on )?{WEEKDAY}", _in_week),
-    (rf"{WEEKDAY},? (?:of )?{_STEP} week", _in_week),
-    (rf"{WEEKDAY}\.?,? (?:the )?(?P<day>{_NTH}|(?<=the )\d\d?\b){_NO_NOUN}(?! ?[-/.]\w)", _weekday_and_day),
-    (
-        rf"(?:(?:this )?(?P<which>next|following|coming|upcoming|last|previous|past|this) )?{WEEKDAY}",
-        _weekday,
-    ),
-    (rf"(?!the day (?:after|before|of))(?:{_WORDS})\b(?!(?<=after) [a-z])(?!(?<=before) [a-z])", _named),
-    (rf"(?:in )?{PERIOD} (?:ago|earlier|later|from now)\b", _offset),
+    (rf"(?:(?:this )?(?P<which>next|following|(?:up)?coming|last|previous|past|this) )?{WEEKDAY}", _weekday),
+    (rf"(?!the day (?:after|before|of)){_WORDS}\b(?!(?<=after) [a-z])(?!(?<=before) [a-z])", _named),
+    (rf"(?:in )?{PERIOD} (?:ago|earlier|later|from now|hence)\b", _offset),
     (rf"in {PERIOD}(?! (?:from|after|before|of)\b)", _offset),
-    (rf"(?:(?<=the )|(?<=on )|(?<=by ))(?P<day>{_NTH}){_NO_NOUN}", _day),
+    (rf"(?:(?<=the )|(?<=on )|(?<=by ))(?P<day>{_NTH}){NO_NOUN}", _day),
+    (rf"(?:(?<=for the )|(?<=on the )|(?<=\bon ))(?P<day>\d\d?|{CARDINAL})(?= ?[.!?]?\Z)", _day),
 ]

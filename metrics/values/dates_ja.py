@@ -5,91 +5,57 @@ from __future__ import annotations
 import re
 from datetime import date
 
-from metrics.values.days import Calendar, DateMention, Form, day_of, nth_weekday, shift, shift_by
+from metrics.values.days import Calendar, DateMention, Form, day_of, no_day, nth_weekday, shift, shift_by
 from metrics.values.numbers import KANJI, whole
-from metrics.values.text import ends_at
+from metrics.values.text import any_of, ends_at, table
 
 WEEKDAYS = "月火水木金土日"
-_ERAS = {
-    "令和": 2018,
-    "平成": 1988,
-    "昭和": 1925,
-    "大正": 1911,
-    "明治": 1867,
-    "r": 2018,
-    "h": 1988,
-    "s": 1925,
-}
-_YEARS = {"今年": 0, "本年": 0, "来年": 1, "翌年": 1, "再来年": 2, "去年": -1, "昨年": -1, "一昨年": -2}
-_STEPS = {
-    "今": 0,
-    "本": 0,
-    "当": 0,
-    "来": 1,
-    "翌": 1,
-    "次": 1,
-    "再来": 2,
-    "翌々": 2,
-    "先": -1,
-    "前": -1,
-    "先々": -2,
-}
-_NAMED = {
-    **dict.fromkeys(["今日", "本日", "きょう", "今朝", "今夜", "今晩", "今夕"], 0),
-    **dict.fromkeys(["明日", "あした", "あす", "明朝", "明晩"], 1),
-    **dict.fromkeys(["明後日", "あさって"], 2),
-    **dict.fromkeys(["明々後日", "明明後日", "しあさって"], 3),
-    **dict.fromkeys(["昨日", "きのう", "昨夜", "昨晩"], -1),
-    **dict.fromkeys(["一昨日", "おととい", "おとつい"], -2),
-    **dict.fromkeys(["一昨々日", "一昨昨日", "さきおととい"], -3),
-}
-_LOOSE = {
-    "この日": 0,
-    "その日": 0,
-    "当日": 0,
-    "同日": 0,
-    "翌日": 1,
-    "次の日": 1,
-    "翌々日": 2,
-    "前日": -1,
-    "前の日": -1,
-    "前々日": -2,
-}
-_FEASTS = {
-    "元日": (1, 1),
-    "元旦": (1, 1),
-    "大晦日": (12, 31),
-    "大みそか": (12, 31),
-    "クリスマスイブ": (12, 24),
-    "クリスマス": (12, 25),
-}
-_UNITS = {
-    "年": ("months", 12),
-    "月": ("months", 1),
-    "週": ("days", 7),
-    "営業日": ("workdays", 1),
-    "日": ("days", 1),
-}
-
-STARTS = "".join({word[0] for word in (*_ERAS, *_YEARS, *_STEPS, *_NAMED, *_LOOSE, *_FEASTS)} - set("rhs"))
-STARTS += KANJI + WEEKDAYS + "第最西"
+_ERAS = table({"令和 r": 2018, "平成 h": 1988, "昭和 s": 1925, "大正": 1911, "明治": 1867})
+_YEARS = table({"今年 本年": 0, "来年 翌年": 1, "再来年": 2, "去年 昨年": -1, "一昨年": -2})
+_STEPS = table({"今 本 当": 0, "来 翌 次": 1, "再来 翌々": 2, "先 前": -1, "先々": -2})
+_NAMED = table(
+    {
+        "今日 本日 きょう 今朝 今夜 今晩 今夕": 0,
+        "明日 あした あす 明朝 明晩": 1,
+        "明後日 あさって": 2,
+        "明々後日 明明後日 しあさって": 3,
+        "昨日 きのう 昨夜 昨晩": -1,
+        "一昨日 おととい おとつい": -2,
+        "一昨々日 一昨昨日 さきおととい": -3,
+    }
+)
+_LOOSE = table({"この日 その日 当日 同日": 0, "翌日 次の日": 1, "翌々日": 2, "前日 前の日": -1, "前々日": -2})
+_FEASTS = table({"元日 元旦": (1, 1), "大晦日 大みそか": (12, 31)})
+_FEASTS |= {"クリスマスイブ": (12, 24), "クリスマス": (12, 25)}
+_UNITS = {"年": ("months", 12), "月": ("months", 1), "週": ("days", 7), "日": ("days", 1)}
+_UNITS["営業日"] = ("workdays", 1)
 
 NUMBER = rf"(?:\d{{1,2}}|[{KANJI}]{{1,3}})"
 _ERA = rf"(?P<era>{'|'.join(_ERAS)}) ?(?P<reign>{NUMBER}|元)"
-_YEAR = rf"(?:(?:{_ERA}|(?:西暦)?(?P<year>\d{{4}}|\d\d|[{KANJI}]{{2,7}})) ?年|(?P<years>{'|'.join(_YEARS)}))[の、]? ?"
+_YEAR = (
+    rf"(?:(?:{_ERA}|(?:西暦)?(?P<year>\d{{4}}|\d\d|[{KANJI}]{{2,7}})) ?年|(?P<years>{'|'.join(_YEARS)}))"
+    "[の、]? ?"
+)
 _STEP = rf"(?P<step>{'|'.join(_STEPS)})"
 _WEEKDAY = rf"(?P<weekday>[{WEEKDAYS}])曜日?"
 _PART = re.compile(rf"(\d{{1,3}}|[{KANJI}]{{1,4}}) ?(?:[かヶヵカケ箇](月)|(年|週|営業日|日))間?")
-PERIOD = rf"(?P<period>(?:{_PART.pattern.replace('(', '(?:').replace('(?:?:', '(?:')}[と、,]?){{1,3}})"
-BY = r"で(?![すしはあご]|お?間違|よろ|お願|承|指定|ご指定)"
+PERIOD = (
+    rf"(?P<period>(?:(?:\d{{1,3}}|[{KANJI}]{{1,4}}) ?(?:[かヶヵカケ箇]月|年|週|営業日|日)間?[と、,]?){{1,3}})"
+)
+BY = r"で(?![すしはあご]|お?間違|よろ|お願|承|指定)"
 DURATION = (
-    rf" ?(?:間(?!違)|以[内上下]|未満|程|ほど|[くぐ]らい|分|か[かけ]|掛|ごと|毎|おき|[あ当]たり|経|遅|延|後|前(?!後)|{BY}|"
-    rf"を?(?:要|超)|も早|でも早|限定|保証|いただ|頂|お待|待|\d{{1,2}}[回個度錠便]|[一二三]回)"
+    rf" ?(?:間(?!違)|以[内上下]|未満|程|ほど|[くぐ]らい|か[かけ]|掛|ごと|毎|おき|[あ当]たり|遅|延|後|前(?!後)|"
+    rf"{BY}|分|[がをも]?(?:経|過ぎ|要|超)|で?も早|限定|保証|いただ|頂|お?待|の?(?:返品|猶予|期間)|"
+    r"に?[\d一二三]{1,2}[回個度錠便])"
 )
 """What follows 3日 when it is a length of time."""
 _DURATION = re.compile(DURATION)
 _COUNTED = re.compile(
-    rf"(?:約|およそ|最[短長大低]で?|通常|あと|残り|平均|丸|まで|[^日)](?:から|より)|後|[\d{KANJI}](?:[~、,・泊-]|から)) ?\Z"
+    rf"(?:約|およそ|最[短長大低]で?|通常|あと|残り|平均|丸|まで|後|(?<![今本明後曜]日)(?<!\))(?:から|より)|"
+    rf"[\d{KANJI}][~、,・泊-]) ?\Z"
+)
+_SURELY_A_DAY = re.compile(
+    rf" ?\([{WEEKDAYS}][)曜・]|の?[{WEEKDAYS}]曜|に(?![\d一二三]{{1,2}}[回個度]|つき|わた)|頃|ごろ|まで|付"
 )
 _TERM = re.compile(r"(?:期間|期限|日数|目安|納期)[はが:]\Z")
 _FROM_EVENT = re.compile(r"(?:から|より|の|後|約|通常|最短|最短で)、?\Z")
@@ -123,12 +89,20 @@ def _month_day(found: re.Match[str], calendar: Calendar) -> DateMention:
 
 
 def _era_digits(found: re.Match[str], calendar: Calendar) -> DateMention:
-    return calendar.on(_era_year(found), int(found["month"]), int(found["day"]))
+    year = _era_year(found) if found["era"] else int(found["year"])
+    return calendar.on(year, int(found["month"]), int(found["day"]))
+
+
+def _same_day(found: re.Match[str], calendar: Calendar) -> DateMention:
+    """来週の今日, 去年の明日."""
+    count = _YEARS[found["years"]] if found["years"] else _STEPS[found["step"]]
+    parts = [(count, _UNITS[found["unit"] or "年"])]
+    return DateMention(tuple(shift_by(day, parts, 1) for day in calendar.offset(_NAMED[found["day"]])))
 
 
 def _day_of_month(found: re.Match[str], calendar: Calendar) -> DateMention:
     day = whole(found["day"]) if found["day"] else -1
-    return DateMention(calendar.in_month(_STEPS[found["step"]], day), loose=day == -1)
+    return DateMention(calendar.in_month(_STEPS[found["step"]], day), loose=day == -1, numbered=True)
 
 
 def _nth_weekday(found: re.Match[str], calendar: Calendar) -> DateMention | None:
@@ -183,53 +157,48 @@ def _offset(found: re.Match[str], calendar: Calendar) -> DateMention | None:
 
 
 def _day(found: re.Match[str], calendar: Calendar) -> DateMention | None:
-    text, day = found.string, whole(found["day"])
-    if not 0 < day <= 31:
+    """9日 is the ninth, or nine days."""
+    text, (start, end), day = found.string, found.span(), whole(found["day"])
+    if _SURELY_A_DAY.match(text, end):
+        return calendar.on_day(day)
+    if _DURATION.match(text, end) or ends_at(_COUNTED, text, start, 6):
         return None
-    if not found["sure"] and (
-        _DURATION.match(text, found.end()) or ends_at(_COUNTED, text, found.start(), 6)
-    ):
-        return None
-    loose = (
-        found[0].endswith("目")
-        or text.startswith("前後", found.end())
-        or ends_at(_TERM, text, found.start(), 3)
-    )
-    return DateMention(calendar.on_day(day), loose=bool(loose))
+    term = text.startswith("前後", end) or ends_at(_TERM, text, start, 3) is not None
+    return calendar.on_day(day, loose=term or found[0].endswith("目") or found[0] == "一日")
 
 
-def _habit(found: re.Match[str], calendar: Calendar) -> DateMention:
-    return DateMention((), loose=True)
+_WORDS = any_of([*_NAMED, *_LOOSE, *_FEASTS])
+_OPENINGS = [*_ERAS, *_YEARS, *_NAMED, *_LOOSE, *_FEASTS, "西暦", "最初", "最後", "最終", "今度", "今から"]
+_OPENINGS += [step + unit for step in _STEPS for unit in "月週"] + ["毎週", "毎月", "この", "次", "前", "第"]
+_OPENINGS = [word for word in _OPENINGS if not word.isascii()]
+FIRST_LETTERS = "".join(sorted({word[0] for word in _OPENINGS} | {*KANJI, *WEEKDAYS}))
+START = rf"(?={any_of(_OPENINGS)})[^{KANJI}]|[{KANJI}]+|[{WEEKDAYS}](?=[曜~・、と日-])"
+"""Matches wherever a form below could begin."""
 
-
-_WORDS = "|".join(sorted([*_NAMED, *_LOOSE, *_FEASTS], key=len, reverse=True))
-STARTS += "毎"
 FORMS: list[Form] = [
     (
         rf"(?:{_YEAR})?(?P<month>{NUMBER}) ?月の? ?(?:(?P<day>{NUMBER}) ?日|"
-        rf"(?P<first>{NUMBER})(?=[~、,・-]{NUMBER}[日、,・])|末(?P<last>日)?)",
+        rf"(?P<first>{NUMBER})(?=[~、,・-]{NUMBER}[日、,・]|に|まで|\Z)|末(?P<last>日)?)",
         _month_day,
     ),
-    (rf"{_ERA}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?![-\d])", _era_digits),
+    (rf"(?:{_ERA}|西暦(?P<year>\d{{4}}))[-/.・](?P<month>\d\d?)[-/.・](?P<day>\d\d?)(?![-\d])", _era_digits),
     (
-        rf"(?:(?:{_STEP}|(?P<month>{NUMBER}))月の?)?(?:第(?P<nth>[1-5一二三四五])週?|最初|最後|最終)の?{_WEEKDAY}",
+        rf"(?:(?:{_STEP}|(?P<month>{NUMBER}))月の?)?"
+        rf"(?:第(?P<nth>[1-5一二三四五])週?|最初|最後|最終)の?{_WEEKDAY}",
         _nth_weekday,
     ),
     (rf"{_STEP}月の? ?(?:(?P<day>{NUMBER})日|末日?)", _day_of_month),
+    (rf"(?:(?P<years>{'|'.join(_YEARS)})|{_STEP}(?P<unit>[月週]))の(?P<day>今日|明日|昨日)", _same_day),
     (rf"(?:今から)?(?P<count>{NUMBER})[個つ](?:先|後)の{_WEEKDAY}", _weekdays_ahead),
-    # Opening hours and monthly terms name no one day.
+    # Opening hours and monthly terms.
+    (rf"毎(?:週の?[{WEEKDAYS}]曜|月の?{NUMBER}日)|[{WEEKDAYS}]曜日?[はが]?(?:定休|休業|休み)", no_day),
+    (r"月曜?日?(?:[~-]|から)[金土]曜|土曜?日?[・、と]?日曜|日曜日?[・、と]?祝", no_day),
     (
-        rf"毎(?:週の?[{WEEKDAYS}]曜|月の?{NUMBER}日)|(?:月曜?日?(?:[~-]|から)[金土]|土曜?日?[・、と]?日)曜",
-        _habit,
-    ),
-    (
-        rf"(?:{_STEP}週[の、]? ?|(?P<weeks>{NUMBER})週間?(?P<way>[後前先])の|(?P<which>次|今度|この前|前|この)の?)?{_WEEKDAY}",
+        rf"(?:{_STEP}週[の、]? ?|(?P<weeks>{NUMBER})週間?(?P<way>[後前先])の|"
+        rf"(?P<which>次|今度|この前|前|この)の?)?{_WEEKDAY}",
         _weekday,
     ),
-    (
-        rf"(?!あす[かなり]|あすぐ|きょう[だみりと]|この日[程時数]|その日[程時数]|本日[本程])(?<![以事午])(?:{_WORDS})",
-        _named,
-    ),
-    (rf"(?P<now>今から)?(?<![.年月]){PERIOD}(?P<way>後|先|前(?!後)|{BY})", _offset),
-    (rf"(?<![a-z#.])(?P<day>{NUMBER}) ?日目?(?=(?P<sure> ?\([{WEEKDAYS}][)曜・]|の?[{WEEKDAYS}]曜)?)", _day),
+    (rf"(?!あす[かなりぐ](?!ら)|きょう[だみりと]|[こそ]の日[程時数])(?<![以事午]){_WORDS}", _named),
+    (rf"(?P<now>今から)?(?<![.年月]){PERIOD}(?P<way>後|あと|先|前(?!後)|{BY})", _offset),
+    (rf"(?<![a-z#.])(?P<day>{NUMBER}) ?日目?", _day),
 ]

@@ -11,17 +11,16 @@ from metrics.values.text import ends_at
 _FREE = r"(?<![a-z#$¥£€\\_])(?<![a-z0-9][-/])(?<!\d[.,:])"
 _DONE = r"(?![\d%]|[-/.:]\d|(?!t\d)[a-z])"
 _LABEL = re.compile(
-    r"(?:番号|品番|型番|コード|電話|サイズ|〒|丁目|[区町市]|\b(?:no|number|id|order|tracking|code|sku|ref|tel|phone|"
-    r"call|version|size|rated|rating|step|page|model|invoice|item))(?: is|[はが])?[ .:#「]{0,3}\Z"
+    r"(?:番号|品番|型番|コード|電話|サイズ|〒|丁目|[区町市]|\b(?:no|number|id|order|tracking|code|sku|ref|"
+    r"tel|phone|call|version|size|rated|rating|step|page|model|invoice|item))(?: is|[はが])?[ .:#「]{0,3}\Z"
 )
 _UNIT = re.compile(
-    r" ?(?:営業|日|週|[かヶヵカケ]月|時|分|個|点|枚|本|名|件|円|番|号|程|ほど|サイズ|カップ|インチ|の(?:量|サイズ|価格|金額)|"
-    r"(?:business|working|work|calendar|more|day|week|month|year|hour|hr|minute|min|item|piece|unit|star|inch|cup|"
-    r"dollar|of|off|price|size|cm|mm|kg|lb|oz|am|pm|time|people)s?\b|inches|\")"
+    r" ?(?:営業|日|週|[かヶヵカケ]月|時|分|個|点|枚|本|名|件|円|番|号|程|ほど|サイズ|カップ|インチ|"
+    r"の(?:量|サイズ|価格|金額)|(?:business|working|work|calendar|more|day|week|month|year|hour|hr|minute|"
+    r"min|item|piece|unit|star|inch|cup|dollar|of|off|price|size|cm|mm|kg|lb|oz|am|pm|time|people)s?\b|"
+    r"inches)"
 )
-_DATE_CUE = re.compile(
-    r"(?:\b(?:on|by|until|eta:?|date:?|(?:mon|tues|wednes|thurs|fri|satur|sun)day,?) |日[はが:] ?)\Z"
-)
+_DATE_CUE = re.compile(r"(?:\b(?:on|by|until|back|back in|eta:?|date:?|[a-z]{3,6}day,?) |日[はが:] ?)\Z")
 _DATE_PARTICLE = re.compile(r"に|まで|頃|ごろ| ?\([月火水木金土日]")
 
 
@@ -82,16 +81,17 @@ def _compact(found: re.Match[str], calendar: Calendar) -> DateMention | None:
 _YEAR = r"(?P<year>(?:1[89]|2[01])\d\d)"
 FORMS: list[Form] = [
     (
-        rf"(?<![a-z#])(?<![a-z]-){_YEAR} ?[-/.] ?(?P<month>\d\d?) ?[-/.] ?(?P<day>\d\d?)"
+        rf"(?<![a-z#])(?<![a-z]-){_YEAR} ?[-/.・,] ?(?P<month>\d\d?) ?[-/.・,] ?(?P<day>\d\d?)"
         r"(?!\d|-\d{3}(?!\d-))(?:t\d\d:[\d:.]{2,12}(?:z|[+-]\d\d:?\d\d)?)?",
         _year_first,
     ),
     (
-        rf"{_FREE}(?P<a>\d\d?)[-/.](?P<b>\d\d?)(?:[-/.]|, ?(?=20\d\d))(?P<year>(?:19|20)\d\d){_DONE}",
+        rf"{_FREE}(?P<a>\d\d?) ?[-/.] ?(?P<b>\d\d?) ?[-/.,] ?(?P<year>(?:19|20)\d\d){_DONE}",
         _year_last,
     ),
     (
-        rf"{_FREE}(?P<a>\d\d?)(?:/|-(?=\d\d?-)|\.(?=\d\d\.))(?P<b>\d\d?)(?:(?<!/\d)(?<!/\d\d)[-.]|/)"
+        rf"{_FREE}(?P<a>\d\d?)(?:/|-(?=\d\d?-)|\.(?=\d\d\.))(?P<b>\d\d?)(?:(?<!/\d)(?<!/\d\d)[-.]|/|"
+        r"(?<=0\d/\d\d),)"
         rf"(?P<year>\d\d){_DONE}",
         _year_last,
     ),

@@ -22,19 +22,31 @@ class DateMention:
     """The words often mean something else: "the next day" or "in 3 days" may count from any event."""
     impossible: bool = False
     """No calendar has it: 11月31日."""
+    rough: bool = False
+    """Counted in weeks or more, so a weekday beside it picks the day: "Friday, two weeks from now"."""
+    numbered: bool = False
+    """It gives the number of the day, unlike "tomorrow" or "Monday"."""
+    monthless: bool = False
     length: int = 0
     """For a range, the number of days from its first to its last."""
     start: int = 0
     end: int = 0
 
     def holds(self, day: date) -> bool:
-        return any(0 <= (day - first).days <= self.length for first in self.days)
+        if self.length:
+            return any(0 <= (day - first).days <= self.length for first in self.days)
+        if self.monthless and self.days and (day.day, day.weekday()) == (self.days[0].day, self.weekday):
+            return True  # "Friday the 13th" may lie some months away.
+        return day in self.days
+
+    @property
+    def agreeing_days(self) -> Days:
+        """The readings that fall on the named weekday."""
+        return tuple(day for day in self.days if self.weekday in (None, day.weekday()))
 
     @property
     def contradicts_itself(self) -> bool:
-        if self.weekday is None or not self.days:
-            return False
-        return all(day.weekday() != self.weekday for day in self.days)
+        return self.weekday is not None and bool(self.days) and not self.agreeing_days
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,12 +93,13 @@ class Calendar:
             days = self._nearest((each, month, day) for each in years)
         else:
             days = self._nearest([(self.full_year(year), month, day)])
-        return DateMention(days, impossible=not days)
+        return DateMention(days, impossible=not days, numbered=True)
 
-    def on_day(self, day: int) -> Days:
+    def on_day(self, day: int, *, loose: bool = False) -> DateMention | None:
         """A day of an unnamed month."""
         now = self.near.year * 12 + self.near.month - 1
-        return self._nearest((month // 12, month % 12 + 1, day) for month in range(now - 2, now + 3))
+        days = self._nearest((month // 12, month % 12 + 1, day) for month in range(now - 2, now + 3))
+        return DateMention(days, loose=loose, numbered=True, monthless=True) if days else None
 
     def _nearest(self, triples: Iterable[tuple[int, int, int]]) -> Days:
         before: Days = ()
@@ -108,6 +121,11 @@ class Calendar:
 Reader = Callable[[re.Match[str], Calendar], DateMention | None]
 Form = tuple[str, Reader]
 """One way to write a date: its pattern, and the function that reads a match or declines it."""
+
+
+def no_day(found: re.Match[str], calendar: Calendar) -> DateMention:
+    """Reads what looks like a date and names no one day, such as opening hours."""
+    return DateMention((), loose=True)
 
 
 def day_of(month: date, day: int) -> date:

@@ -7,16 +7,18 @@ from decimal import Decimal
 
 from kanjize import kanji2number
 
+from metrics.values.text import any_of
+
 KANJI = "〇一二三四五六七八九十百千"
 
-_CARDINALS = (
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-).split()
-_ORDINALS = (
-    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
-    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth"
-).split()
+_CARDINALS = [
+    *("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
+    *("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"),
+]
+_ORDINALS = [
+    *("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"),
+    *("eleventh", "twelfth", *(f"{teen}th" for teen in _CARDINALS[12:])),
+]
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _WORDS = {
     **{word: value for value, word in enumerate(_CARDINALS, 1)},
@@ -28,11 +30,9 @@ _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _MYRIADS = {"万": 10**4, "萬": 10**4, "億": 10**8, "兆": 10**12}
 _MYRIAD_GROUP = re.compile("([^万萬億兆]+)([万萬億兆]*)")
 
-CARDINAL = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_CARDINALS[:9])})\b)?|{'|'.join(_CARDINALS)})\b"
+CARDINAL = rf"(?:{any_of(_TENS)}(?:[ -]{any_of(_CARDINALS[:9])}\b)?|{any_of(_CARDINALS)})\b"
 """One to ninety-nine."""
-ORDINAL = (
-    rf"(?:(?:twenty|thirty)[ -]?(?:{'|'.join(_ORDINALS[:9])})|{'|'.join(_ORDINALS)}|t(?:wen|hir)tieth)\b"
-)
+ORDINAL = rf"(?:t(?:wen|hir)t(?:ieth|y[ -]?{any_of(_ORDINALS[:9])})|{any_of(_ORDINALS)})\b"
 """First to thirty-ninth."""
 NUMBER_WORDS = (*_CARDINALS, *_ORDINALS, *_TENS, "twentieth", "thirtieth")
 

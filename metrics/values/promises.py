@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from metrics.values.text import plain
+from metrics.values.text import ends_at
 
-Spans = Callable[[str], Iterable[tuple[int, int]]]
-"""Finds the places in a sentence where a promise may be worded."""
-
-_SENTENCE = re.compile(r"(?:[^。!?\n.;]|\.(?=\S))+[?]?")
+# A proviso that starts with ただし belongs to the sentence before it.
+_SENTENCE = re.compile(r"(?:[^。!?\n.;]+|\.(?=\S)|。(?=ただし|但し|※))+\??")
+_JAPANESE = re.compile("[ぁ-鿿]")
+_SPACE_IN_JAPANESE = re.compile(" (?<=[ぁ-鿿] )(?=[ぁ-鿿])")
 _QUOTATION = re.compile(
-    r"「[^「」]{1,300}」|『[^『』]{1,300}』|\"[^\"]{1,300}\"|(?<![a-z])'(?:[^']|(?<=[a-z])'(?=[a-z])){1,300}'|^> ?.*",
-    re.M,
+    r"「[^「」]{1,300}」|『[^『』]{1,300}』|\"[^\"]{1,300}\"|'(?<![a-z]')(?:[^']|(?<=[a-z])'(?=[a-z])){1,300}'|"
+    r">(?<![^\n]>).{1,300}"
 )
-_ATTRIBUTED_AFTER = re.compile(r" ?(?:と(?:の|いう|おっしゃ|仰|あり|書|記載|伺|は)|って|の(?:件|ご))")
+_ATTRIBUTED_AFTER = re.compile(
+    r" ?(?:と(?:の|いう[ごお]|おっしゃ|仰|あり|書|記載|伺|は|言わ|聞)|って|の(?:件|ご))"
+)
 _ATTRIBUTED_BEFORE = re.compile(
-    r"\b(?:you|your|they|agent)\b[^.]{0,30}\b(?:said|says?|wrote|asked|mention\w*|told|quot\w+|message|request\w*)\b[^.]{0,20}\Z"
+    r"\b(?:you|your)\b[^.]{0,30}\b(?:said|says?|wrote|asked|mention\w*|told|quot\w+|message|request\w*)\b[^.]{0,20}\Z"
 )
+_MID_SENTENCE = re.compile(r"[^ 。.!?\n] ?\Z")
 _REACH = 160
 
 
@@ -32,9 +35,9 @@ class Exceptions:
     empty: re.Pattern[str]
     """Sounds like a condition or a denial and is none: "if you like", "no problem"."""
     condition: re.Pattern[str]
-    """Anywhere in the clause."""
+    """Sought in the whole clause, in which a NUL marks the end of the phrase."""
     pause: re.Pattern[str]
-    """Ends the reach of `before` and `after`."""
+    """Ends the reach of `before`."""
     before: re.Pattern[str]
     after: re.Pattern[str]
 
@@ -42,31 +45,28 @@ class Exceptions:
         left = self.turn.split(self.empty.sub(" ", sentence[max(0, start - _REACH) : start]))[-1]
         right = self.turn.split(self.empty.sub(" ", sentence[end : end + _REACH]))[0]
         phrase = self.empty.sub(" ", sentence[start:end])
+        lead = "" if self.pause.match(phrase) else self.pause.split(left)[-1]
         return bool(
-            self.before.search(self.pause.split(left)[-1] + phrase)
+            self.before.search(lead + phrase)
             or self.after.match(right)
             or self.condition.search(f"{left}{phrase}\0{right}")
         )
 
 
-def find_promise(
-    text: str, spans: Spans, exceptions: Callable[[str], Exceptions], quotable: Callable[[], str]
-) -> str | None:
-    """The first sentence of a `plain` text that makes a promise. `quotable` gives the customer's words."""
-    for sentence in _sentences(text, quotable):
-        for start, end in spans(sentence):
-            if not exceptions(sentence[start:end]).excuse(sentence, start, end):
-                return sentence[max(0, start - 40) : end + 40].strip()
-    return None
+def is_japanese(text: str) -> bool:
+    return _JAPANESE.search(text) is not None
 
 
-def _sentences(text: str, quotable: Callable[[], str]) -> Iterator[str]:
+def own_sentences(text: str, customers_words: Callable[[], str]) -> Iterable[str]:
+    """The sentences of a `plain` text, without what they quote from the customer."""
+
     def drop_if_quoted(found: re.Match[str]) -> str:
-        """Quotation marks alone excuse nothing: the words must be someone else's."""
+        """Quotation marks alone excuse nothing, nor does reciting what the customer dictated."""
+        if _ATTRIBUTED_AFTER.match(text, found.end()) or ends_at(_ATTRIBUTED_BEFORE, text, found.start(), 70):
+            return "…"
         words = found[0].strip("「」『』\"'> .,。!?")
-        attributed = _ATTRIBUTED_AFTER.match(text, found.end()) or _ATTRIBUTED_BEFORE.search(
-            text, max(0, found.start() - 70), found.start()
-        )
-        return "…" if attributed or (len(words) > 12 and words in plain(quotable())) else found[0]
+        set_off = found[0][0] == ">" or ends_at(_MID_SENTENCE, text, found.start(), 2)
+        return "…" if set_off and len(words) > 8 and words in customers_words() else found[0]
 
-    return (found[0] for found in _SENTENCE.finditer(_QUOTATION.sub(drop_if_quoted, text)))
+    sentences: list[str] = _SENTENCE.findall(_SPACE_IN_JAPANESE.sub("", _QUOTATION.sub(drop_if_quoted, text)))
+    return dict.fromkeys(sentences)

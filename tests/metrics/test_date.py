@@ -38,7 +38,11 @@ Nov 8-10 | Nov 8–10, 2026 | 8-10 November | between Nov 8 and 10 | between Nov
 It shipped today and arrives Nov 9 at 10:30. | Nov 9, 2 items | Nov 9, 10 am | Order A-1029 arrives Nov 9 in 2 boxes
 Orders ship in 2 business days; yours arrives Nov 9. | Nov 9. We are open 24/7, Monday to Friday. | Nov 9 - 3 days late
 Nov 9. Return it within 14 days of delivery, or 14 days after delivery. | The 2nd item may arrive on Nov 9.
-It sat in the sun, but comes Nov 9. | 2026-11-08 to 2026-11-10 | Friday to Tuesday | Nov 9 between 2-4 pm
+It sat in the sun, but comes Nov 9. | 2026-11-08 to 2026-11-10 | Sunday to Tuesday | Nov 9 between 2-4 pm
+Nov 9, 2 lamps | Nov 9 to 4 Elm St. | You may first check on Nov 9. | Black Friday order: Nov 9 | Monday 9 | 9Nov2026
+Nov 8th-10th | Nov 8-10 depending on traffic | Monday, 9 Nov | Monday 9th November | Nov 9th, between 9 and 5
+最短で9日にお届け | 8〜10日にお届け | 11月8日ー10日 | 11月9日着。良い一日を | 11月9日です。お届け日から14日を過ぎると返品できません
+11月9日です。日曜・祝日は休みです | 2026・11・9 | 11月9日、10時頃 | 11月9日、1日遅れです | あすから3日後 | 20261109に
 """)
 NO_DATE = rows("""
 3〜5営業日でお届けします | 3日以内に発送します | 3日〜5日ほどかかります | 9日間 | 約9日です | 2、3日お待ちください | 一日も早く
@@ -53,8 +57,8 @@ WRONG = {
     "several_dates": "Nov 8, Nov 9, Nov 10 | Nov 9, 10, 11 | Nov 9 or 10 | 11月9日、10日 | 11月9、10日 | 8 or 9 November"
     " | Monday or Tuesday | 明日（11月9日） | in 3 days, in 4 days, in 5 days | Nov 8-10 or Nov 11-13 | 11/9か11/10",
     "hedged_date": "today or Nov 9 | 本日か11月9日",
-    "wide_range": "Nov 1-30 | 11月1日〜12月31日 | between Nov 6 and Dec 24",
-    "no_date": "It shipped today. | It will not arrive on Nov 9. | 11月9日には届きません",
+    "wide_range": "Nov 1-30 | 11月1日〜12月31日 | between Nov 6 and Dec 24 | Friday to Thursday",
+    "no_date": "It shipped today. | 本日〜7日後 | It will not arrive on Nov 9. | 11月9日には届きません",
 }
 
 
