@@ -6,7 +6,6 @@ import hashlib
 import os
 import shutil
 import sys
-
 from pathlib import Path
 
 from akapen.errors import InputError
