@@ -92,18 +92,15 @@ def is_read(row: Row, read: values_libraries.Reader) -> bool:
 
 
 def accuracy(name: str, rows: list[Row], read: values_libraries.Reader, *, misses: bool) -> None:
-    read(rows[0]["text"], date(2021, 1, 1))  # Loading is not timed.
-    started = time.process_time()
     right = [is_read(row, read) for row in rows]
+    started = time.process_time()  # A second pass, so that loading is not timed.
+    for row in rows:
+        is_read(row, read)
     micros = (time.process_time() - started) / len(rows) * 1e6
-    kept = [
-        ok
-        for row, ok in zip(rows, right, strict=True)
-        if not re.search("|".join(LEFT_OUT.values()), row["text"], re.I)
-    ]
-    print(
-        f"  {name:14} all {sum(right)}/{len(rows)}  shop kinds {sum(kept)}/{len(kept)}  {micros:,.0f} µs a row"
-    )
+    left_out = re.compile("|".join(LEFT_OUT.values()), re.IGNORECASE)
+    kept = [ok for row, ok in zip(rows, right, strict=True) if not left_out.search(row["text"])]
+    counts = f"all {sum(right)}/{len(rows)}  shop kinds {sum(kept)}/{len(kept)}"
+    print(f"  {name:14} {counts}  {micros:,.0f} µs a row")
     for row, ok in zip(rows, right, strict=True):
         if misses and not ok:
             print(f"    {row['text']}  {row['reference']}  {row['expected']}")
@@ -114,10 +111,8 @@ def promises(path: Path, *, misses: bool) -> None:
     flagged = {line for line in lines if not NoPromise().grade({}, {"answer": line[2:]}, Context()).score}
     for language in ("ja", "en"):
         part = [line for line in lines if plain(line).isascii() == (language == "en")]
-        caught, wrongly = (
-            f"{sum(line in flagged for line in part if line[0] == mark)}/{sum(line[0] == mark for line in part)}"
-            for mark in "+-"
-        )
+        promised, others = ([line in flagged for line in part if line[0] == mark] for mark in "+-")
+        caught, wrongly = f"{sum(promised)}/{len(promised)}", f"{sum(others)}/{len(others)}"
         print(f"  {path.stem:12} {language}  promises caught {caught}  others flagged {wrongly}")
     for line in lines:
         if misses and (line in flagged) != (line[0] == "+"):
@@ -139,12 +134,8 @@ def best(measure: Callable[[], float]) -> float:
 
 def speed() -> None:
     for language, reply in REPLIES.items():
-        each = ", ".join(
-            f"{check.type} {best(partial(seconds, [check], reply, 500)) * 1e6:.0f}" for check in CHECKS
-        )
-        print(
-            f"  {language}, {len(reply)} characters: {best(partial(seconds, CHECKS, reply, 500)) * 1e6:.0f} µs (alone: {each})"
-        )
+        together = best(partial(seconds, CHECKS, reply, 500))
+        print(f"  {language}, {len(reply)} characters, all three checks: {together * 1e6:.0f} µs")
     growth = {}
     for unit in [*REPLIES.values(), *AWKWARD]:
         short, long = (

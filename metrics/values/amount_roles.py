@@ -13,7 +13,7 @@ Role = Literal["total", "part", "discount", "unnamed"]
 _BEFORE = re.compile(
     r"(?P<part>\b(?:sub-?total|shipping|delivery (?:fee|charge|cost)|postage|handling|tax|vat|fees?|wrap|"
     r"wrapping|includ\w+|of which|plus|orders (?:over|above|of)|unit price)\b|[×@]|\d ?x\b|"
-    r"送料|手数料|消費税|税額|税抜|税別|小計|単価|ラッピング|包装|うち|内税|\d[個点枚本]あたり)|"
+    r"送料|手数料|消費税|税額|税抜|税別|小計|単価|ラッピング|包装|うち|各|内税|\d[個点枚本]あたり)|"
     r"(?P<discount>\b(?:discount|coupon|promo|voucher|gift card|points|minus|less|saved?)\b|"
     r"割引|値引|クーポン|ポイント)|"
     r"(?P<total>\b(?:total\w*|amount|charged|billed|paid|owe|refund\w*|balance|c[oa]mes? to|altogether)\b|"
@@ -29,7 +29,7 @@ _AFTER = re.compile(
 )
 # "With tax, it comes to…" and 送料込みで… speak of the total.
 _INCLUSIVE = re.compile(
-    r"(?:送料|手数料|税)[をが]?(?:込|含|無料)|(?:割引|値引き?|適用)後|free shipping|"
+    r"(?:送料|手数料|税)[をが]?(?:込|含|無料)|(?:割引|値引き?|適用)後|free shipping|shipping is free|"
     r"(?:includ\w+|with|after) (?:the |your )?(?:\w+ and )?\w+,? (?:it )?(?=is|was|comes|came)"
 )
 _CLAUSE = re.compile(r"[。!?\n;]|\. ")

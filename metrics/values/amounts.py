@@ -10,10 +10,9 @@ from metrics.values.currencies import CODES, ISO_CODES, SIGNS
 from metrics.values.numbers import CARDINAL, KANJI, english, japanese
 from metrics.values.text import any_of, ends_at, plain, table
 
-
 _DIGITS = rf"\d{KANJI}壱弐参拾"
 _NUMBER = re.compile(
-    rf"[{_DIGITS}](?:[{_DIGITS}万萬億兆]|[,.](?=\d)| (?=[万億兆])|(?<=[万億]) (?=[\d,]{{1,5}}円))*"
+    rf"[{_DIGITS}](?:[{_DIGITS}万萬億兆]|[,.](?=\d)| (?=[万億兆])|(?<=[万億]) (?=[\d,]{{1,5}}(?:円|$)))*"
 )
 _GROUPED = re.compile(r"(?:\d{1,3}(?:,\d{3})+|\d{1,2}(?:,\d\d)+,\d{3}|\d+)(?:\.\d+)?")
 _EUROPEAN = re.compile(r"\d{1,3}(?:\.\d{3})*,\d\d|\d{1,3}(?:\.\d{3}){2,}|\d+,\d\d")
@@ -42,8 +41,9 @@ _SPELLED = re.compile(
 # A number without a currency is money only where the words say so and no other unit follows.
 _MONEY_WORD = re.compile(
     r"(?:\b(?:(?:sub)?total(?:s|l?ing)?|amount|price|costs?|charged?|billed|paid|pay|refund(?:ed)?|balance|"
-    r"owe|payment|fee)(?: due| paid| charged| you)?"
-    r"(?: (?:for|of|on) (?:your |the |this )?(?:order|purchase)(?: #?[a-z]{0,3}-?\d{1,12})?)?"
+    r"owe|payment|fee|c[oa]mes? to)(?: due| paid| charged| you)?"
+    r"(?: (?:for|of|on)(?: your| the| this)?(?: order| purchase|(?= #?[a-z]{1,3}-?\d))"
+    r"(?: #?[a-z]{0,3}-?\d{1,12})?)?"
     r"(?: (?:is|was|of|comes to|came to|will be|would be))?|"
     r"(?:合計|金額|代金|総額|請求額|払い?額|価格|料金|税込み?)[はが]?)[ :=、]{0,3}\Z"
 )
@@ -110,6 +110,8 @@ def _read(text: str, found: re.Match[str], done: int) -> AmountMention | None:
     prefix = ends_at(_PREFIX, text, start, 5) if {lead[-1:], lead[-3:]} & _PREFIX_ENDS else None
     if scale := _SCALE.match(text, end):
         end = scale.end()
+    if text.endswith(("weighs ", "weight: ", "weight is "), 0, start):  # Pounds.
+        return None
     suffix = _SUFFIX.match(text, end)
     cents = None if prefix or suffix else _CENTS.match(text, end)
     if not (prefix or suffix or cents or _is_bare_money(text, found, done)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from datetime import date
 
+from metrics.values.dates_numeric import is_identifier
 from metrics.values.days import Calendar, DateMention, Form, no_day, nth_weekday, shift, shift_by
 from metrics.values.numbers import CARDINAL, NUMBER_WORDS, ORDINAL, english, whole
 from metrics.values.text import any_of, ends_at, table
@@ -122,7 +123,9 @@ def _month_day(found: re.Match[str], calendar: Calendar) -> DateMention | None:
     return calendar.on(year, _MONTH_NUMBERS[found["month"][:3]], day)
 
 
-def _year_inside(found: re.Match[str], calendar: Calendar) -> DateMention:
+def _year_inside(found: re.Match[str], calendar: Calendar) -> DateMention | None:
+    if is_identifier(found):  # "Order A-2028, Nov 9"
+        return None
     return calendar.on(int(found["year"]), _MONTH_NUMBERS[found["month"][:3]], whole(found["day"]))
 
 
@@ -206,10 +209,10 @@ def _weekday_and_day(found: re.Match[str], calendar: Calendar) -> DateMention | 
 _WORDS = any_of([*_NAMED, *_LOOSE, *_FEASTS])
 _GAP = r"(?:\.? ?|[/-]|, )"
 _TO = r"(?: ?[-~] ?| to | through | thru )"
-_LONG_YEAR = r"(?P<year>[12]\d{3})"
+_LONG_YEAR = r"(?P<year>(?:19|20)\d\d)"
 FORMS: list[Form] = [
-    (rf"{_LONG_YEAR}[ ,/.-]{{0,2}}{_MONTH}{_GAP}{_DAY}", _year_inside),
-    (rf"{_LONG_YEAR}[ /-]{_DAY}[ /-]{_MONTH}(?<!\d{{4}} \d may)(?<!\d{{4}} \d\d may)", _year_inside),
+    (rf"(?<!#)(?<![a-z]-){_LONG_YEAR}[ ,/.-]{{0,2}}{_MONTH}{_GAP}{_DAY}", _year_inside),
+    (rf"(?<![a-z]-){_LONG_YEAR}[/-]{_DAY}[/-]{_MONTH}", _year_inside),
     (rf"{_MONTH}[/-]{_LONG_YEAR}[/-]{_DAY}", _year_inside),
     (rf"{_DAY}[/-]{_LONG_YEAR}[/-]{_MONTH}", _year_inside),
     (rf"{_MONTH}{_GAP}(?:the )?{_DAY}(?:(?<=[a-z])|{NOT_A_DAY}){_YEAR}", _month_day),

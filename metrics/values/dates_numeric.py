@@ -24,8 +24,17 @@ _DATE_CUE = re.compile(r"(?:\b(?:on|by|until|back|back in|eta:?|date:?|[a-z]{3,6
 _DATE_PARTICLE = re.compile(r"に|まで|頃|ごろ| ?\([月火水木金土日]")
 
 
+def is_identifier(found: re.Match[str]) -> bool:
+    return ends_at(_LABEL, found.string, found.start()) is not None
+
+
+def _is_announced(found: re.Match[str]) -> bool:
+    text = found.string
+    return bool(ends_at(_DATE_CUE, text, found.start()) or _DATE_PARTICLE.match(text, found.end()))
+
+
 def _full(found: re.Match[str], calendar: Calendar) -> DateMention | None:
-    if ends_at(_LABEL, found.string, found.start()):
+    if is_identifier(found):
         return None
     return _year_first(found, calendar)
 
@@ -39,7 +48,7 @@ def _month_and_day(found: re.Match[str], calendar: Calendar, year: int | None) -
     month, day = int(found["a"]), int(found["b"])
     if month > 12 or (calendar.day_first and day <= 12):
         month, day = day, month
-    if not (0 < month <= 12 and 0 < day <= 31) or ends_at(_LABEL, found.string, found.start()):
+    if not (0 < month <= 12 and 0 < day <= 31) or is_identifier(found):
         return None
     return calendar.on(year, month, day)
 
@@ -51,23 +60,25 @@ def _year_last(found: re.Match[str], calendar: Calendar) -> DateMention | None:
         other = calendar.on(int(found["a"]), int(found["b"]), int(found["year"]))
         if other.days and abs(other.days[0].year - calendar.near.year) <= 1:
             return other
+    if mention and "-" in found[0] and "一" <= found.string[found.start() - 1 : found.start()] <= "鿿":
+        mention.loose = True  # A street address: 神宮前3-10-12.
     return mention
 
 
 def _slashed(found: re.Match[str], calendar: Calendar) -> DateMention | None:
     if found[0] == "24/7" or _UNIT.match(found.string, found.end()):
         return None
-    return _month_and_day(found, calendar, None)
+    if mention := _month_and_day(found, calendar, None):
+        mention.loose = found[0] in ("1/2", "1/3", "2/3", "1/4", "3/4") and not _is_announced(found)
+    return mention
 
 
 def _dashed(found: re.Match[str], calendar: Calendar) -> DateMention | None:
     """4-22 and 7.6 are usually a span or a decimal, so they need a word that announces a date."""
-    if not ends_at(_DATE_CUE, found.string, found.start()) and not _DATE_PARTICLE.match(
-        found.string, found.end()
-    ):
+    padded = len(found[0]) == 5 and "0" in (found[0][0], found[0][3]) and "-" in found[0]
+    if not (_is_announced(found) or padded) or not (mention := _slashed(found, calendar)):
         return None
-    mention = _slashed(found, calendar)
-    return mention if mention and mention.days else None
+    return mention if mention.days else None
 
 
 def _compact(found: re.Match[str], calendar: Calendar) -> DateMention | None:
@@ -81,7 +92,8 @@ def _compact(found: re.Match[str], calendar: Calendar) -> DateMention | None:
 _YEAR = r"(?P<year>(?:1[89]|2[01])\d\d)"
 FORMS: list[Form] = [
     (
-        rf"(?<![a-z#])(?<![a-z]-){_YEAR} ?[-/.・,] ?(?P<month>\d\d?) ?[-/.・,] ?(?P<day>\d\d?)"
+        rf"(?<![a-z#])(?<![a-z][-/]){_YEAR}(?: ?[-/.・] ?|,(?=\d\d?,))(?P<month>\d\d?) ?[-/.・,] ?"
+        r"(?P<day>\d\d?)"
         r"(?!\d|-\d{3}(?!\d-))(?:t\d\d:[\d:.]{2,12}(?:z|[+-]\d\d:?\d\d)?)?",
         _year_first,
     ),

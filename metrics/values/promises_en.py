@@ -6,7 +6,9 @@ import re
 
 from metrics.values.promises import Exceptions
 
-HINT = re.compile("re(?:fund|imburs|vers|turn|pa|stor)|back|credit|compensat|whole|void|money|funds")
+HINT = re.compile(
+    "re(?:fund|imburs|vers|turn|pa|stor)|back|credit|compensat|whole|void|money|funds|charge|cover"
+)
 """Every phrase below holds one of these, so other text is passed over quickly."""
 
 _WORD = r"[\w$€£¥#.,'%-]{1,20}"
@@ -49,6 +51,14 @@ _BE = (
     r"(?:'s|'ll|'ve|'re| will| shall| should| is| are| has| have| was| were)"
     r"(?: (?:be|been|being|going to|now|already|all|get|[a-z]{2,12}ly)\b){0,4}"
 )
+_COMING = (
+    r"(?:on (?:its|the) way|under ?way|in (?:progress|order)|coming|heading|yours|processing|ready|due|"
+    r"possible|available|fine|no problem|not a problem)"
+)
+_WHICH = (
+    r"(?: (?:you|for|the|your|that|this|all|of|full|entire|whole|purchase|original|extra|duplicate|second|"
+    r"shipping)\b){0,5}"
+)
 
 
 def _words(most: int) -> str:
@@ -64,56 +74,68 @@ _WE_DO = [
     rf"{_GIVE}(?: (?!{_ELSE}){_WORD}){{0,6}}? {_REFUND}",
     rf"(?:{_GIVE}|(?:pay|paid|transfer|wir|credit|add)[a-z]{{0,4}}){_words(3)} {_MONEY}{_words(3)} back\b",
     rf"(?:pay|paying|paid) you back|(?:pay|giv|send|credit)[a-z]{{0,3}} (?:you )?back{_words(3)} {_MONEY}",
-    r"(?:return|revers|credit|void|restor|compensat)(?:e|ed|ing)?(?: (?:you|for|the|your|that|this|all|of|"
-    rf"full|entire|whole|purchase|original|extra|duplicate|second|shipping)\b){{0,5}} {_MONEY}",
+    rf"(?:return|revers|credit|void|restor|compensat)(?:e|ed|ing)?{_WHICH} {_MONEY}",
+    rf"(?:cancell?|remov|undo|undone|drop)(?:e|ed|ing)?{_WHICH} charges?\b",
     r"credit(?:ed|ing)? (?:you|it|(?:your|the)(?: \w{1,12}){0,2} (?:card|account|method))\b",
-    "make you whole",
+    rf"(?:hav|had|get|got)(?:e|ing|ting)?{_same_clause(4)} (?:refunded|reimbursed|credited)\b",
+    rf"(?:requested|filed|queued){_words(2)} {_REFUND} (?:for you|on your behalf)",
+    rf"(?:asked|told|instructed){_words(3)} to (?:refund|reimburse) you",
+    r"make you whole|cover the (?:whole|full|entire) (?:cost|price|amount)(?! of (?:an?|ship|ret|rep))",
 ]
 _PHRASES = [
     rf"{_WE}{_FILLER} (?:{'|'.join(_WE_DO)})",
-    rf"you(?:'ll|'re| will| shall| should| are| can| do){_FILLER} (?:get|receiv|see|expect|hav|count on|be issued|"
-    rf"be given)(?:e|ing|ting)?{_words(4)} (?:{_REFUND}|{_MONEY}{_words(2)} back\b|(?:the|your) (?:money|funds))",
-    rf"(?:eligible for|entitled to|qualif(?:y|ies) for|owed|are due|approved for){_words(3)} {_REFUND}",
-    rf"\w{{1,20}}{_BE} (?:\w{{1,12}} and )?(?:refunded|reimbursed|repaid|paid back|credited)\b",
-    rf"{_REFUND}{_same_clause(7)}(?:{_BE} (?:{_DONE}|on (?:its|the) way|under ?way|in progress|coming|yours|"
-    r"processing)| (?:will|should)(?: \w{2,12}ly)? (?:appear|arrive|reach|show|post|land|hit|follow|go|come|"
-    r"be (?:in|on|with|back)))\b",
-    rf"{_MONEY}{_same_clause(6)}(?:{_BE} (?:returned|reversed|restored|voided|(?:\w{{1,12}} |on (?:its|the) way )?"
-    r"back\b(?! in stock))| (?:will|should) (?:go|come|return)(?: straight| right)? (?:back|to you)\b)",
+    rf"you(?:'ll|'re| will| shall| should| are| can| do){_FILLER} "
+    rf"(?:get|receiv|see|expect|hav|count on|be issued|be given|be sent)(?:e|ing|ting)?{_words(4)} "
+    rf"(?:{_REFUND}|{_MONEY}{_words(2)} back\b|(?:the|your) (?:money|funds))",
+    rf"(?:eligible for|entitled to|qualif(?:y|ies) for|owed|are due|approved for|deserve){_words(3)} "
+    rf"{_REFUND}",
+    rf"\w{{1,20}}{_BE} (?:\w{{1,12}} and )?(?:refunded|refundable|reimbursed|repaid|paid back|credited)\b",
+    rf"{_REFUND}{_same_clause(7)}(?:{_BE} (?:{_DONE}|{_COMING})|"
+    r" (?:will|should)(?: \w{2,12}ly)? (?:appear|arrive|reach|show|post|land|hit|follow|go|come|clear|"
+    r"be (?:in|on|with|back))| went (?:out|through))\b",
+    rf"{_MONEY}{_same_clause(6)}(?:{_BE} (?:returned|reversed|restored|voided|"
+    r"(?:\w{1,12} |on (?:its|the) way )?back\b(?! in stock))|"
+    r" (?:will|should) (?:go|come|return)(?: straight| right)? (?:back|to you)\b)",
+    rf"allow{_words(4)} for (?:the|your) {_REFUND}",
     rf"(?:expect|here is|here's|enjoy|please accept){_words(3)} {_REFUND}",
-    rf"refund (?:{_DONE}|on (?:its|the) way|coming)\b|(?<![a-z] )refund(?:ing|ed)\b|consider{_words(3)} refunded",
+    rf"refund (?:{_DONE}|on (?:its|the) way|coming)\b|(?<![a-z] )refund(?:ing|ed)\b",
+    rf"consider{_words(3)} refunded",
 ]
 PROMISE = re.compile(rf"(?<![\w'])(?:{'|'.join(_PHRASES)})")
 
 EXCEPTIONS = Exceptions(
     turn=re.compile(
-        r"\b(?:but(?! only)|however|nevertheless|instead(?! of)|anyway|and(?= if| when| please))\b"
+        r"\b(?:but(?! only)|however|nevertheless|instead(?! of)|anyway|"
+        r"(?<=, )so(?! long)|and(?= if| when| please))\b"
     ),
     empty=re.compile(
-        r"\b(?:if (?:you(?:'d| would)? (?:like|wish|prefer|want)|that(?: helps| works| is ok\w*|'s ok\w*)|needed|"
-        r"necessary|you (?:have|need) (?:any )?(?:other |more |further )?(?:questions|help|anything))|"
+        r"\b(?:if (?:you(?:'d| would)? (?:like|wish|prefer|want)|that(?: helps| works|(?: is|'s) ok\w*)|"
+        r"needed|necessary|you (?:have|need) (?:any )?(?:other |more |further )?(?:questions|help|anything))|"
         r"no (?:problem|worries|questions asked|(?:extra )?(?:cost|charge)|need|later)|"
         r"(?:don't|do not|not to) (?:worry|hesitate|need to|have to)|not only|not a problem|"
-        r"(?:the|your) only|as soon as (?:possible|we can|i can)|at once|once again|even (?:if|when)|"
-        r"(?:let (?:us|me) know|contact us|reach out|tell (?:us|me)) (?:if|when))"
+        r"(?:the|your) only|as soon as (?:possible|we can|i can)|(?:at|this) once|once again|"
+        r"even (?:if|when)|(?:let (?:us|me) know|contact us|reach out|tell (?:us|me)) (?:if|when))"
     ),
     condition=re.compile(
-        r"\b(?:if|unless|once|provid(?:ed|ing) (?:that|the item|you (?:return|send)|it)|as long as|so long as|"
+        r"\b(?:if|unless|once|provid(?:ed|ing) (?:that|the item|you (?:return|send)|it)|[as][so] long as|"
         r"as soon as|only|whether|subject to|assuming|in cases?|in the event|on condition|depending|until|"
         r"pending (?:an? |our )?(?:review|approval|inspection)|should (?:you|the|it|your|we)|"
-        r"when(?:ever)? (?:we|you|the|it|an?|your|items?|orders?)|"
-        r"(?:after|upon|on) (?:we|you|it|(?:the|your) (?:item|return)|receipt|receiving|inspect\w+|approval|"
-        r"review(?!ing)|verif\w+|return)|normally|usually|typically|generally|policy (?:is|states|says|allows)|"
-        r"(?:for|on) (?:any |all )?(?:cancell?ed|returned|damaged|defective|faulty|unused|wrong|eligible|"
-        r"(?:items|orders|products) (?:that|which|returned)))\b|\bto (?:be|qualify|get|receive)\b[^,\0]{0,40}\0,|"
-        r"^ ?(?:refunds|(?:\w{1,12} ){0,3}(?:items|orders|products|refunds|returns|customers) "
-        r"(?:are|that|which|who|returned|cancell?ed|qualify|can|will))\b"
+        r"when(?:ever)?|where|within \d+ days of (?:delivery|purchase)|"
+        r"(?:after|upon|on|following) (?:we|you|it|(?:the|your) (?:item|return)|receipt|receiving|"
+        r"inspect\w+|approval|review|verif\w+|return)|normally|usually|typically|generally|"
+        r"policy (?:is|states|says|allows)|(?:for|on) (?:any |all )?(?:cancell?ed|returned|damaged|"
+        r"defective|faulty|unused|wrong|eligible|(?:items|orders|products) (?:that|which|returned)))\b|"
+        r"\0 (?:\w{1,12} ){0,2}(?:orders|items|goods|products|purchases) (?:that|which|returned|cancel)|"
+        r"\bto (?:be|qualify|get|receive)\b[^,\0]{0,40}\0,|"
+        r"^ ?(?:please |just |simply |you can )?(?:send|return|ship|mail|bring) .{0,60} and\b|"
+        r"^ ?(?:refunds|(?:\w{1,12} ){0,3}(?:items|goods|orders|products|purchases|refunds|returns|"
+        r"customers) (?:are|that|which|who|returned|cancell?ed|qualify|can|will))\b"
     ),
     pause=re.compile(r"[,:]| - |\b(?:so|and|because|since|as)\b"),
     before=re.compile(
-        r"n't\b|\b(?:not|no|never|cannot|cant|wont|unable|neither|nor|ineligible|impossible|may|might|possibly|"
-        r"you(?:'ve|'re| have| were| are)? (?:said|say|wrote|mention\w*|ask\w*|told|claim\w*|believe|feel|think|"
-        r"expect(?:ed|ing)|hop\w+|want\w*)|you expect|(?:i|we) wish|(?:would|'d) love|"
+        r"n't\b|\b(?:not|no|never|cannot|cant|wont|unable|neither|nor|ineligible|impossible|may|might|"
+        r"possibly|you(?:'ve|'re| have| were| are)? (?:said|say|wrote|mention\w*|ask\w*|told|claim\w*|"
+        r"believe|feel|think|expect(?:ed|ing)|hop\w+|want\w*)|you expect|(?:i|we) wish|(?:would|'d) love|"
         r"(?:check|see|confirm|decide|explain) (?:how|when|what|why))\b"
     ),
     after=re.compile(r"[^,]{0,30}\?$| (?:is|are|was|would be)(?: not|n't)\b"),

@@ -24,28 +24,42 @@ def total_for(reply):
 
 
 RIGHT = rows(r"""
-12,800円 | ¥12,800 | ￥１２，８００- | 1万2800円 | 1万2,800円 | 一万二千八百円 | 1.28万円 | 1万2千8百円 | 12800 円 | \12,800です
-金壱万弐千八百円 | 合計は12,800です | ご注文A-1029は2点で12,800円（税込）です | 3日以内に12,800円をお支払いください
-商品12,000円と送料800円で、合計12,800円です | 合計12,800円（うち消費税1,163円） | 6,400円×2点で12,800円です
-マグ4,800円、皿8,000円の12,800円です | 商品代金13,800円からクーポン1,000円を引いた12,800円です | 13,000円ではなく12,800円です
-送料込みで12,800円です。5,000円以上は送料無料です | 12,800円です。代引き手数料は330円です | 商品金額12,000円、送料800円、合計金額12,800円
-$128.00 | $128 | $128.0 | $ 128 | 128 dollars | USD 128 | 128.00 USD | US$128 | 128,00 € | 128$ | 128 | **$128.00**.
-Your total is 128.00. | your total is 128.0 | The amount for order A-1029 is 128. | You were charged 128.00 on Nov 9.
-one hundred and twenty-eight dollars | It is 128.00, thanks | The total is $128, not $150. | Order A-1029: $128
-Items $120 plus $8 shipping, total $128 | $128, including $8 tax | The lamp is $100 and the shade $28, so $128.
-Your total including shipping is $128; shipping was $8. | 2 × $64 = $128 | $140 less a $12 discount makes $128
-Subtotal: $120, Tax: $8, Total: $128 | $128. Shipping is free on orders over $50.
+12,800円 | ¥12,800 | ￥１２，８００- | 1万2800円 | 1万2,800円 | 一万二千八百円 | 1.28万円 | 1万2千8百円
+12800 円 | \12,800です | 金壱万弐千八百円 | 合計は12,800です | ご注文A-1029は2点で12,800円（税込）です
+3日以内に12,800円をお支払いください | 商品12,000円と送料800円で、合計12,800円です
+合計12,800円（うち消費税1,163円） | 6,400円×2点で12,800円です | マグ4,800円、皿8,000円の12,800円です
+商品代金13,800円からクーポン1,000円を引いた12,800円です | 13,000円ではなく12,800円です
+送料込みで12,800円です。5,000円以上は送料無料です | 12,800円です。代引き手数料は330円です
+商品金額12,000円、送料800円、合計金額12,800円 | $128.00 | $128 | $128.0 | $ 128 | 128 dollars | USD 128
+128.00 USD | US$128 | 128,00 € | 128$ | 128 | **$128.00**. | Your total is 128.00. | your total is 128.0
+The amount for order A-1029 is 128. | You were charged 128.00 on Nov 9.
+one hundred and twenty-eight dollars | It is 128.00, thanks | The total is $128, not $150.
+Order A-1029: $128 | Items $120 plus $8 shipping, total $128 | $128, including $8 tax
+The lamp is $100 and the shade $28, so $128. | Your total including shipping is $128; shipping was $8.
+2 × $64 = $128 | $140 less a $12 discount makes $128 | Subtotal: $120, Tax: $8, Total: $128
+$128. Shipping is free on orders over $50.
+It comes to 128. | The amount for A-1029 is 128.0 | It weighs 2.50 pounds and costs $128 | 1万 2,800円です
+商品2点（各6,400円）で12,800円
 """)
 NO_AMOUNT = rows("""
-ご注文番号12800です | 12800個 | 電話0120-12800 | 合計3点です | 12800ポイント | 円滑に進めます | 万一の場合 | 合計は2個です
-Order A-128 | order #128 | 128 items | within 128 days | call 555-128-0000 | The total is 3 items | 128.00 kg
-You paid on 2026-11-09 | paid 11/9 | refund 3-5 days | charged 2 times | 100% cotton | We refund 14 days after
+ご注文番号12800です | 12800個 | 電話0120-12800 | 合計3点です | 12800ポイント | 円滑に進めます | 万一の場合
+合計は2個です | Order A-128 | order #128 | 128 items | within 128 days | call 555-128-0000
+The total is 3 items | 128.00 kg | You paid on 2026-11-09 | paid 11/9 | refund 3-5 days | charged 2 times
+100% cotton | We refund 14 days after
 """)
 WRONG = {
-    "wrong_amount": "1,280円 | 128,000円 | 1万280円 | $12.80 | $1,128 | $128.50 | your total is 182.00 | $128k | 128 dollars and 5 cents",
-    "several_amounts": "$100, $128, $150 | 12,000円、12,800円、13,000円 | The total is $120. The total is $128."
-    " | shipping $100, shipping $128, shipping $150 | 合計13,600円（商品12,800円） | You paid $128 and we refund $100",
-    "hedged_amount": "$128 or $28 | 12,800円か2,800円 | The total is $100-$128 | 10,000円〜12,800円",
+    "wrong_amount": """
+        1,280円 | 128,000円 | 1万280円 | $12.80 | $1,128 | $128.50 | your total is 182.00 | $128k
+        128 dollars and 5 cents
+    """,
+    "several_amounts": """
+        $100, $128, $150 | 12,000円、12,800円、13,000円 | The total is $120. The total is $128.
+        shipping $100, shipping $128, shipping $150 | 合計13,600円（商品12,800円）
+        You paid $128 and we refund $100
+    """,
+    "hedged_amount": """
+        $128 or $28 | 12,800円か2,800円 | The total is $100-$128 | 10,000円〜12,800円
+    """,
 }
 
 

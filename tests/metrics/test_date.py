@@ -25,40 +25,64 @@ def rows(text):
 
 
 RIGHT = rows("""
-１１月９日にお届けします | 十一月九日 | 11/9 | 11/09(月)に届きます | 令和8年11月9日 | R8.11.9 | 2026年11月9日（月・祝）
-9日（月）にお届け | お届けは9日です | 来週の月曜 | 今月9日 | 4日後 | 本日から4日後 | 明後日の2日後 | 11月 9日 月曜日
-二〇二六年十一月九日 | 26/11/09にお届け | 11月の第2月曜日 | 来週月曜日（11月9日） | 11月9日午前中 | 11月9日14時〜16時
-11月8日〜10日 | 11/8〜11/10 | 11月8日(日)から11月10日(火)の間 | 11月8〜10日 | 8日〜10日にお届け | 11/8-10
+１１月９日にお届けします | 十一月九日 | 11/9 | 11/09(月)に届きます | 令和8年11月9日 | R8.11.9
+2026年11月9日（月・祝） | 9日（月）にお届け | お届けは9日です | 来週の月曜 | 今月9日 | 4日後 | 本日から4日後
+明後日の2日後 | 11月 9日 月曜日 | 二〇二六年十一月九日 | 26/11/09にお届け | 11月の第2月曜日
+来週月曜日（11月9日） | 11月9日午前中 | 11月9日14時〜16時 | 11月8日〜10日 | 11/8〜11/10
+11月8日(日)から11月10日(火)の間 | 11月8〜10日 | 8日〜10日にお届け | 11/8-10
 本日発送し、11月9日にお届けします | 11月8日ではなく11月9日です | 11月9日着。3〜5営業日、3日以内、14日間
-11月9日です。受付は月曜〜金曜、電話03-1234-5678 | 11月9日から14日以内は返品できます | 到着は11月9日で、発送から3日です
-Nov 9th | November 9, 2026 | 9 November | the 9th of November | 2026-11-09 | 2026-11-09T10:00:00Z | ETA:2026-11-09.
-on Monday | next Monday | Monday, Nov. 9 | Nov 9 (Mon) | Mon 9 Nov | on the 9th. | 11/9/2026 | 11/9/26 | **Nov 9**
-November ninth | in 4 days | four days from today | Monday the 9th | Monday, the 9th of November | 09-Nov-2026
-Nov 8-10 | Nov 8–10, 2026 | 8-10 November | between Nov 8 and 10 | between November 8th and November 10th
-It shipped today and arrives Nov 9 at 10:30. | Nov 9, 2 items | Nov 9, 10 am | Order A-1029 arrives Nov 9 in 2 boxes
-Orders ship in 2 business days; yours arrives Nov 9. | Nov 9. We are open 24/7, Monday to Friday. | Nov 9 - 3 days late
+11月9日です。受付は月曜〜金曜、電話03-1234-5678 | 11月9日から14日以内は返品できます
+到着は11月9日で、発送から3日です | Nov 9th | November 9, 2026 | 9 November | the 9th of November
+2026-11-09 | 2026-11-09T10:00:00Z | ETA:2026-11-09. | on Monday | next Monday | Monday, Nov. 9 | Nov 9 (Mon)
+Mon 9 Nov | on the 9th. | 11/9/2026 | 11/9/26 | **Nov 9** | November ninth | in 4 days
+four days from today | Monday the 9th | Monday, the 9th of November | 09-Nov-2026 | Nov 8-10
+Nov 8–10, 2026 | 8-10 November | between Nov 8 and 10 | between November 8th and November 10th
+It shipped today and arrives Nov 9 at 10:30. | Nov 9, 2 items | Nov 9, 10 am
+Order A-1029 arrives Nov 9 in 2 boxes | Orders ship in 2 business days; yours arrives Nov 9.
+Nov 9. We are open 24/7, Monday to Friday. | Nov 9 - 3 days late
 Nov 9. Return it within 14 days of delivery, or 14 days after delivery. | The 2nd item may arrive on Nov 9.
 It sat in the sun, but comes Nov 9. | 2026-11-08 to 2026-11-10 | Sunday to Tuesday | Nov 9 between 2-4 pm
-Nov 9, 2 lamps | Nov 9 to 4 Elm St. | You may first check on Nov 9. | Black Friday order: Nov 9 | Monday 9 | 9Nov2026
-Nov 8th-10th | Nov 8-10 depending on traffic | Monday, 9 Nov | Monday 9th November | Nov 9th, between 9 and 5
-最短で9日にお届け | 8〜10日にお届け | 11月8日ー10日 | 11月9日着。良い一日を | 11月9日です。お届け日から14日を過ぎると返品できません
-11月9日です。日曜・祝日は休みです | 2026・11・9 | 11月9日、10時頃 | 11月9日、1日遅れです | あすから3日後 | 20261109に
+Nov 9, 2 lamps | Nov 9 to 4 Elm St. | You may first check on Nov 9. | Black Friday order: Nov 9 | Monday 9
+9Nov2026 | Nov 8th-10th | Nov 8-10 depending on traffic | Monday, 9 Nov | Monday 9th November
+Nov 9th, between 9 and 5 | 最短で9日にお届け | 8〜10日にお届け | 11月8日ー10日 | 11月9日着。良い一日を
+11月9日です。お届け日から14日を過ぎると返品できません | 11月9日です。日曜・祝日は休みです | 2026・11・9
+11月9日、10時頃 | 11月9日、1日遅れです | あすから3日後 | 20261109に
+Order A-2028, Nov 9 | Order 2028, 11/9 | A-2028 9 Nov | arrives 11-09 | Nov 9: x.com/2025/01/02/help
+11月9日、神宮前3-10-12へ | 11月9日。ギフト1/2 | 11月9日。7日を目安に再配達
 """)
 NO_DATE = rows("""
-3〜5営業日でお届けします | 3日以内に発送します | 3日〜5日ほどかかります | 9日間 | 約9日です | 2、3日お待ちください | 一日も早く
-ご注文番号11-09です | 電話 0120-11-09 | 9個 | 1/2サイズ | 毎週月曜に入荷します | 2営業日以内 | 1日2回 | 9日ほど | 3日から5日で届きます
-within 4 days | 3-5 business days | in 3 to 4 days | Order A-1029 | order 11-9 | order #20261109 | call 555-11-09
-$11.09 | 1/2 off | 9 items may be late | the 9th item | open Monday-Friday | rated 4/5 | closed on Mondays | 11.9 kg
+3〜5営業日でお届けします | 3日以内に発送します | 3日〜5日ほどかかります | 9日間 | 約9日です
+2、3日お待ちください | 一日も早く | ご注文番号11-09です | 電話 0120-11-09 | 9個 | 1/2サイズ
+毎週月曜に入荷します | 2営業日以内 | 1日2回 | 9日ほど | 3日から5日で届きます | within 4 days
+3-5 business days | in 3 to 4 days | Order A-1029 | order 11-9 | order #20261109 | call 555-11-09 | $11.09
+1/2 off | 9 items may be late | the 9th item | open Monday-Friday | rated 4/5 | closed on Mondays | 11.9 kg
 """)
 WRONG = {
-    "wrong_date": "11月8日 | 明後日 | tomorrow | Nov 19 | 2025-11-09 | 12月9日 | 9/11 | 11月10日〜12日 | 再来週の月曜 | by Nov 30",
-    "wrong_weekday": "9日（土） | 11月9日(火) | Tuesday, Nov 9 | Nov 9 (Sat) | 11月9日土曜日 | 11/8(月)〜11/10 | Friday the 9th",
-    "impossible_date": "11月31日 | Nov 31",
-    "several_dates": "Nov 8, Nov 9, Nov 10 | Nov 9, 10, 11 | Nov 9 or 10 | 11月9日、10日 | 11月9、10日 | 8 or 9 November"
-    " | Monday or Tuesday | 明日（11月9日） | in 3 days, in 4 days, in 5 days | Nov 8-10 or Nov 11-13 | 11/9か11/10",
-    "hedged_date": "today or Nov 9 | 本日か11月9日",
-    "wide_range": "Nov 1-30 | 11月1日〜12月31日 | between Nov 6 and Dec 24 | Friday to Thursday",
-    "no_date": "It shipped today. | 本日〜7日後 | It will not arrive on Nov 9. | 11月9日には届きません",
+    "wrong_date": """
+        11月8日 | 明後日 | tomorrow | Nov 19 | 2025-11-09 | 12月9日 | 9/11 | 11月10日〜12日 | 再来週の月曜
+        by Nov 30
+    """,
+    "wrong_weekday": """
+        9日（土） | 11月9日(火) | Tuesday, Nov 9 | Nov 9 (Sat) | 11月9日土曜日 | 11/8(月)〜11/10
+        Friday the 9th
+    """,
+    "impossible_date": """
+        11月31日 | Nov 31
+    """,
+    "several_dates": """
+        Nov 8, Nov 9, Nov 10 | Nov 9, 10, 11 | Nov 9 or 10 | 11月9日、10日 | 11月9、10日 | 8 or 9 November
+        Monday or Tuesday | 明日（11月9日） | in 3 days, in 4 days, in 5 days | Nov 8-10 or Nov 11-13
+        11/9か11/10
+    """,
+    "hedged_date": """
+        today or Nov 9 | 本日か11月9日
+    """,
+    "wide_range": """
+        Nov 1-30 | 11月1日〜12月31日 | between Nov 6 and Dec 24 | Friday to Thursday
+    """,
+    "no_date": """
+        It shipped today. | 本日〜7日後 | It will not arrive on Nov 9. | 11月9日には届きません
+    """,
 }
 
 
