@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from akapen import plugins
 from akapen.candidate import Candidate
+from akapen.cases import Case, stratified_sample
 from akapen.errors import CallFailed, Halt, InputError, RunError
 from akapen.models.budget import Caps
 from akapen.progress import Progress
@@ -25,6 +27,7 @@ from akapen.search.search import Optimizer, Search
 from akapen.search.winner import pick_winner
 
 MAX_ROLLOUTS = 400
+_FEWEST_VAL = 8
 _CAPS = ("max_cost", "max_tokens", "max_minutes")
 
 
@@ -67,7 +70,8 @@ def optimize(
     editor = as_proposer(_plugin("proposer", proposer, options, project))
     if prepare := getattr(editor, "prepare", None):
         prepare(project.folder)
-    _require_room(project, options["max_rollouts"])
+    val = _validation_cases(project, options)
+    _require_room(project, options["max_rollouts"], val)
     caps = Caps(*(options[name] for name in _CAPS))
     with (
         running(
@@ -82,12 +86,12 @@ def optimize(
         ) as runner,
         Progress(runner, shown=progress) as bar,
     ):
-        bar.announce(options)
+        bar.announce(options, len(val))
         if resumed and resumed.result.get("winner"):
             # The test has begun, so the choice must not be made again.
             winner = resumed.candidates()[resumed.result["winner"]].candidate
         else:
-            winner = _search(runner, method, editor, options, bar)
+            winner = _search(runner, method, editor, options, val, bar)
         _test(runner, winner, bar)
     return Run(project.folder, runner.writer.run)
 
@@ -133,24 +137,37 @@ def _plugin(kind: plugins.Kind, given: Any, options: dict[str, Any], project: Pr
         raise (project.file.error(str(error), kind) if given is None and not own else error) from None
 
 
-def _require_room(project: Project, max_rollouts: int) -> None:
-    val, _ = len(project.cases("val")), project.cases("test")
-    needed = val + sum(case.must_pass for case in project.cases("train"))
+def _validation_cases(project: Project, options: dict[str, Any]) -> list[Case]:
+    """All of them, unless they would take most of the rollouts: then a sample, with the must-pass ones."""
+    cases, limit = project.cases("val"), options["max_rollouts"]
+    size = len(cases) if len(cases) <= limit // 3 else max(limit // 4, _FEWEST_VAL)
+    sample = stratified_sample(
+        cases, options.setdefault("val_size", size), project.label_fields[:1], options["seed"]
+    )
+    chosen = set(sample)
+    return [case for case in cases if case in chosen or case.must_pass]
+
+
+def _require_room(project: Project, max_rollouts: int, val: Sequence[Case]) -> None:
+    project.cases("test")
+    needed = len(val) + sum(case.must_pass for case in project.cases("train"))
     if max_rollouts < needed:
-        raise InputError(
-            f"max_rollouts is {max_rollouts}, but scoring the seed alone takes {needed}; "
-            "raise it, or use fewer validation cases"
-        )
+        raise InputError(f"max_rollouts is {max_rollouts}, but scoring the seed alone takes {needed}")
     if not any(text.strip() for text in project.seed.texts.values()) and not project.settings.max_demos:
         raise project.file.error("the whole prompt is locked, so there is nothing to optimize", "locked")
 
 
 def _search(
-    runner: Runner, optimizer: Optimizer, proposer: Proposer, options: dict[str, Any], bar: Progress
+    runner: Runner,
+    optimizer: Optimizer,
+    proposer: Proposer,
+    options: dict[str, Any],
+    val: Sequence[Case],
+    bar: Progress,
 ) -> Candidate:
     project, gateway = runner.project, runner.gateway
     must_pass = [case for case in project.cases("train") if case.must_pass]
-    ledger = Ledger(runner, options["max_rollouts"], kept=0)
+    ledger = Ledger(runner, options["max_rollouts"], val)
     search = Search(runner, ledger, Editor(runner, ledger, proposer, options["seed"]), options["seed"])
     stopped_by = "finished"
     try:

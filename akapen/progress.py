@@ -38,6 +38,7 @@ class Progress:
             disable=not self._live,
         )
         self._val: dict[str, list[Rollout]] = defaultdict(list)
+        self._val_size = 0
         self._best: float | None = None
         self._since = self._last_line = time.monotonic()
         self._lock = threading.Lock()
@@ -54,7 +55,8 @@ class Progress:
     def say(self, line: str) -> None:
         self._console.print(line, soft_wrap=True)
 
-    def announce(self, options: Mapping[str, Any]) -> None:
+    def announce(self, options: Mapping[str, Any], val_size: int) -> None:
+        self._val_size = val_size
         sizes = ", ".join(f"{len(cases)} {split}" for split, cases in self._runner.project.splits.items())
         units = {"max_cost": "${:g}", "max_tokens": "{:,} tokens", "max_minutes": "{:g} minutes"}
         caps = [unit.format(options[cap]) for cap, unit in units.items() if options[cap] is not None]
@@ -67,6 +69,8 @@ class Progress:
             f"Bounds: {options['max_rollouts']} rollouts for the search, then at most {test} test answers; "
             + (f"in all, at most {', '.join(caps)}." if caps else "no cap on cost, tokens or time.")
         )
+        if val_size < len(self._runner.project.cases("val")):
+            self.say(f"To leave rollouts for the search, it validates on a sample of {val_size} cases.")
 
     def stage(self, name: str, total: int) -> None:
         for endpoint in self._runner.gateway.endpoints.values():
@@ -94,10 +98,7 @@ class Progress:
     def _validated(self, rollout: Rollout) -> None:
         rollouts = self._val[rollout.candidate]
         rollouts.append(rollout)
-        if (
-            len(rollouts) == len(self._runner.project.cases("val"))
-            and (score := mean_score(rollouts)) is not None
-        ):
+        if len(rollouts) == self._val_size and (score := mean_score(rollouts)) is not None:
             name = "the seed" if self._best is None else f"candidate {rollout.candidate[:6]}"
             record = self._best is not None and score > self._best
             self.say(f"{name} scores {score:.1%} on validation" + (", the best so far" if record else ""))

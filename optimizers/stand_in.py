@@ -11,6 +11,7 @@ import io
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import replace
 from typing import Any
 
 import dspy
@@ -47,7 +48,8 @@ class Bridge:
         return [dspy.Example(case=self._indexes[case]).with_inputs("case") for case in cases]
 
     def candidate(self, handles: dict[str, str]) -> Candidate:
-        return Candidate({part: self._texts[handles[name]] for name, part in self.parts.items()})
+        texts = {part: self._texts[handles[name]] for name, part in self.parts.items()}
+        return replace(self.search.seed, texts=texts)
 
     def demos(self, part: str, examples: Sequence[Any]) -> list[Demo]:
         """Those of DSPy's demos that stand for an answer that passes the checks."""
@@ -101,7 +103,8 @@ class StandIn(dspy.Module):
             {name: each.signature.instructions for name, each in predictors.items()}
         )
         for name, part in self.bridge.parts.items():
-            candidate = candidate.with_demos(part, self.bridge.demos(part, predictors[name].demos))
+            if demos := self.bridge.demos(part, predictors[name].demos):
+                candidate = candidate.with_demos(part, demos)
         prediction = self.bridge.answer(candidate, case)
         if dspy.settings.trace is not None:
             dspy.settings.trace.extend((each, {"case": case}, prediction) for each in predictors.values())

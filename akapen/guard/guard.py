@@ -31,7 +31,7 @@ _REFUSAL = re.compile(
 )
 # A line that acts as a heading without being one: **Title**, Title:, 【Title】, <title>, ■Title.
 _LABEL = re.compile(
-    r"^[\s>*+■●◆\d.)-]*(?:#+\s*([^\n]+)|[*_【\[<]+([^*_】\]>\n]+)[*_】\]>]|([^:：\n]+)(?:[:：]|$))",
+    r"^[\s>*+■●◆\d.)-]*(?:#+\s*([^\n]+)|[*_【\[<]+([^*】\]>\n]+)[*_】\]>]|([^:：\n]+)(?:[:：]|$))",
     re.MULTILINE,
 )
 _SHORTEST_RULE = 3

@@ -39,12 +39,12 @@ class Editor:
         self._runner, self._ledger, self._proposer, self._seed = runner, ledger, proposer, seed
         self._project = project = runner.project
         self._train = project.cases("train")
-        self._val = project.cases("val")
+        self._val = ledger.val
         # Test cases stay out: a rejection would tell the proposer what is in them.
         free = [name for name in project.form.outputs if name not in project.label_fields] or ["answer"]
         fields = [
             [project.inputs_of(case), case.history, [case.fields.get(name) for name in free]]
-            for case in [*self._train, *self._val]
+            for case in [*self._train, *project.cases("val")]
         ]
         said = "\n".join([*(prompt.text for prompt in project.prompts.values()), str(project.form.outputs)])
         cases = CaseText(fields, allowed=said)
@@ -73,6 +73,14 @@ class Editor:
                 if not rejection:
                     return text
             return None
+
+    def accept(self, parent: Candidate, part: str, text: str) -> bool:
+        """Whether the guard accepts a text that the optimizer wrote itself. It is recorded as any other."""
+        with self._lock:
+            rejection = self.guards[part].reject(text, self._tried(parent, part))
+            self._runner.writer.add_proposal(next(self._steps), parent.id, part, text, rejection)
+            self._edits.append(_Edit(parent, part, text, rejection))
+            return rejection is None
 
     def _step(
         self, parent: Candidate, part: str, focus: Sequence[Case], rejection: str | None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import Future, wait
 
 from akapen.candidate import Candidate
@@ -17,10 +18,12 @@ _MARGIN = 1.25
 
 
 class Ledger:
-    def __init__(self, runner: Runner, limit: int, kept: int) -> None:
-        """`kept` rollouts of the `limit` are held back for the winner's must-pass cases."""
+    def __init__(self, runner: Runner, limit: int, val: Sequence[Case]) -> None:
         self.limit = limit
-        self.kept = kept
+        self.val = val
+        """The validation cases of this search."""
+        self.kept = 0
+        """Rollouts held back for the winner's must-pass cases."""
         self._runner = runner
         self._test_size = len(runner.project.cases("test"))
         self._seed = runner.project.seed.id

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from akapen.candidate import Candidate, Demo
 from akapen.cases import Case
@@ -30,15 +30,16 @@ class Search:
         self.seed = project.seed
         self.parts = list(project.prompts)
         self.train = list(project.cases("train"))
-        self.val = list(project.cases("val"))
+        self.val = list(ledger.val)
         self.label_fields = project.label_fields
+        self.language = project.settings.language
         self.max_demos = project.settings.max_demos
         self.concurrency = runner.concurrency
         self.random_seed = random_seed
         self._cases = {*self.train, *self.val}
         self._train = set(self.train)
         self._texts = dict.fromkeys(self.seed.texts.items(), self.seed)
-        self._demos: list[Demo] = []
+        self._demos = [demo for demos in self.seed.demos.values() for demo in demos]
         self._admitted: set[Candidate] = set()
         self._lock = threading.RLock()
         self._admit(self.seed, "seed", [])
@@ -71,12 +72,19 @@ class Search:
         """`parent` with a new text for one part, or None. The proposer sees the `focus` cases first."""
         with self._runner.halting():
             text = self._editor.propose(parent, part, focus)
-            if text is None:
-                return None
-            child = parent.with_text(part, text)
-            self._texts.setdefault((part, text), child)
-            self._admit(child, "proposer", [parent.id])
-            return child
+            return None if text is None else self._child(parent, part, text, "proposer")
+
+    def edit(self, parent: Candidate, part: str, text: str, origin: str) -> Candidate | None:
+        """`parent` with a text of the optimizer's own, or None if the guard rejects it."""
+        return self._child(parent, part, text, origin) if self._editor.accept(parent, part, text) else None
+
+    def register(self, candidate: Candidate, parent: Candidate, origin: str) -> Candidate:
+        """Tells the record where a candidate with other demos came from."""
+        self._admit(candidate, origin, [parent.id])
+        return candidate
+
+    def inputs_of(self, case: Case) -> dict[str, Any]:
+        return self._project.inputs_of(case)
 
     def demos_from(self, rollout: Rollout) -> dict[str, Demo]:
         """For each part, from an answer to a train case that passed every check."""
@@ -101,6 +109,11 @@ class Search:
         """Raise this to end the search, with a reason for the record."""
         return self._runner.gateway.halt(reason)
 
+    def _child(self, parent: Candidate, part: str, text: str, origin: str) -> Candidate:
+        child = parent.with_text(part, text)
+        self._texts.setdefault((part, text), child)
+        return self.register(child, parent, origin)
+
     def _demo(self, case: Case, step: Step) -> Demo:
         demo = Demo(case.id, masked(step.inputs), masked(step.outputs), masked(case.history))
         self._demos.append(demo)
@@ -117,7 +130,7 @@ class Search:
                 text, demos = candidate.texts[part], candidate.demos.get(part, ())
                 if (part, text) not in self._texts and (reason := self._editor.guards[part].reject(text)):
                     raise RunError(f"the optimizer tried a text that the guard rejects: {reason}")
-                if len(demos) > self.max_demos:
+                if len(demos) > max(self.max_demos, len(self.seed.demos.get(part, ()))):
                     raise RunError(f"the optimizer tried {len(demos)} demos; max_demos is {self.max_demos}")
                 if any(demo not in self._demos for demo in demos):
                     raise RunError("the optimizer tried a demo that did not come from a passing train case")

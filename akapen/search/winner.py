@@ -16,7 +16,7 @@ from akapen.verdict import Comparison, compare
 def pick_winner(runner: Runner, ledger: Ledger) -> tuple[Candidate, dict[str, str]]:
     """The winner, which may be the seed, and why each other validated candidate is not."""
     record = RunReader(runner.writer.store, runner.writer.run)
-    seed, size = runner.project.seed, len(runner.project.cases("val"))
+    seed, size = runner.project.seed, len(ledger.val)
     candidates = {id: each.candidate for id, each in record.candidates().items()}
     answers: dict[str, list[Rollout]] = defaultdict(list)
     for rollout in record.rollouts(split="val"):

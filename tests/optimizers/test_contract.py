@@ -73,7 +73,7 @@ def test_test_cases_are_answered_last_and_once_for_each_side(desk, optimizer):
     assert is_test == sorted(is_test) and sum(is_test) == 60
 
 
-@pytest.mark.parametrize("limit", [9, 10, 25, 31, 47])
+@pytest.mark.parametrize("limit", [8, 10, 25, 31, 47])
 def test_rollouts_stay_within_their_cap(desk, optimizer, limit):
     result = optimize(desk, optimizer, max_rollouts=limit, concurrency=16).summary()
     assert result["rollouts"] == sum("test-case" not in text_of(each) for each in desk.task.requests) <= limit
@@ -123,7 +123,9 @@ def test_a_useless_reflection_model_leaves_the_seed(desk, optimizer, reply):
     desk.reflection.script = lambda body: reply
     run = optimize(desk, optimizer)
     assert (run.verdict, run.prompt, run.comparison.interval) == ("no_demonstrated_gain", PROMPT, (0, 0))
-    assert run.proposals() and all(each["rejection"] for each in run.proposals())
+    assert desk.reflection.requests[1:] and "proposer" not in [
+        each.origin for each in run.candidates().values()
+    ]
 
 
 def test_a_proposer_that_always_raises_ends_the_run(desk, optimizer, akapen_cli):
@@ -131,7 +133,8 @@ def test_a_proposer_that_always_raises_ends_the_run(desk, optimizer, akapen_cli)
     ran = akapen_cli("optimize", desk, "--optimizer", optimizer, "--proposer", "mine.py:propose")
     assert ran.status == 1
     assert "no such idea" in ran.err and "Traceback" not in ran.err
-    assert len(akapen.Run(desk).rollouts(split="val")) == 9
+    run = akapen.Run(desk)
+    assert len(run.rollouts(run.seed.id, "val")) == 9
 
 
 def test_a_gepa_proposal_function_works_unchanged(desk, optimizer):

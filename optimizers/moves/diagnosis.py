@@ -1,0 +1,47 @@
+"""Finds the champion's failures on train cases, for few rollouts."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+
+from akapen.candidate import Candidate
+from akapen.cases import Case
+from akapen.search.search import Search
+
+_BATCH = 8
+_ENOUGH = 6
+
+
+class Diagnosis:
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._order = random.Random(search.random_seed).sample(search.train, len(search.train))
+        self._failed_before: dict[Case, float] = {}
+
+    def failures(self, champion: Candidate, likely: Sequence[Case] = ()) -> list[Case]:
+        """It tries the cases that earlier champions failed, then `likely`, then any, until it has enough."""
+        search = self._search
+        shown = {demo.case for demos in champion.demos.values() for demo in demos}
+        worst_first = sorted(self._failed_before, key=self._failed_before.__getitem__)
+        order = [
+            case for case in dict.fromkeys([*worst_first, *likely, *self._order]) if case.id not in shown
+        ]
+        # The first look is the broad one. Whatever comes of it must still be validated.
+        enough = _ENOUGH if self._failed_before else 2 * _ENOUGH
+        for _ in range(3):
+            done = search.answered(champion)
+            spare = search.rollouts_left - len(search.val)
+            batch = [case for case in order if case not in done][: max(0, min(_BATCH, spare))]
+            if not batch or len(self._failed(champion, order)) >= enough:
+                break
+            search.evaluate(champion, batch)
+        failed = self._failed(champion, order)
+        done = search.answered(champion)
+        self._failed_before = {case: score for case, score in self._failed_before.items() if case not in done}
+        self._failed_before |= {case: done[case].score or 0.0 for case in failed}
+        return failed
+
+    def _failed(self, champion: Candidate, cases: Sequence[Case]) -> list[Case]:
+        done = self._search.answered(champion)
+        return [case for case in cases if case in done and done[case].marking.failures]
