@@ -6,12 +6,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from akapen.calibration.calibrating import Calibration as Calibration
+    from akapen.calibration.calibrating import calibrate as calibrate
+    from akapen.calibration.grading import score_with_labels as score_with_labels
+    from akapen.calibration.sheet import write_sheet as write_sheet
     from akapen.candidate import Candidate as Candidate
     from akapen.demo import run_demo as run_demo
     from akapen.errors import AkapenError as AkapenError
     from akapen.errors import InputError as InputError
     from akapen.errors import RunError as RunError
     from akapen.evaluating import evaluate as evaluate
+    from akapen.onboarding.editor_schema import write_schema as write_schema
+    from akapen.onboarding.from_table import init_from as init_from
+    from akapen.onboarding.generating import generate_data as generate_data
+    from akapen.onboarding.sampling import sample_data as sample_data
+    from akapen.onboarding.splitting import split_data as split_data
     from akapen.optimizing import optimize as optimize
     from akapen.project import Project as Project
     from akapen.run import Run as Run
@@ -27,6 +36,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `akapen --help` starts at once.
 _HOMES = {
     "AkapenError": "errors",
+    "Calibration": "calibration.calibrating",
     "Candidate": "candidate",
     "InputError": "errors",
     "Optimizer": "search.search",
@@ -37,11 +47,19 @@ _HOMES = {
     "RunError": "errors",
     "Search": "search.search",
     "Template": "templates",
+    "calibrate": "calibration.calibrating",
     "evaluate": "evaluating",
     "init": "templates",
+    "init_from": "onboarding.from_table",
+    "split_data": "onboarding.splitting",
+    "sample_data": "onboarding.sampling",
+    "generate_data": "onboarding.generating",
+    "write_schema": "onboarding.editor_schema",
     "optimize": "optimizing",
     "run_demo": "demo",
+    "score_with_labels": "calibration.grading",
     "validate": "validating",
+    "write_sheet": "calibration.sheet",
 }
 
 

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import difflib
+import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.constructor import SafeConstructor
-from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from akapen import settings as schema
 from akapen.errors import InputError
 from akapen.files import read_text
+from akapen.settings_yaml import MAX_CHARS, Unreadable, parse, retyped
 
 NAME = "akapen.yaml"
 _KEYS = {
@@ -24,13 +24,24 @@ _KEYS = {
     if isinstance(model, type) and issubclass(model, BaseModel)
     for key in model.model_fields
 }
+NOT_A_VARIABLE = (
+    "should be the name of an environment variable, such as OPENAI_API_KEY, and not the key itself"
+)
+_KEY_LIKE = re.compile(r"(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{20,}", re.ASCII)
 
 
-class _Constructor(SafeConstructor):
-    """Leaves dates as the text that was typed, as they are in cases."""
+def is_variable_name(name: str) -> bool:
+    """Many providers' keys would pass for a name, and messages and the record show names."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        return False
+    random_looking = re.search(r"[A-Za-z0-9]{20}", name) or (_KEY_LIKE.match(name) and not name.isupper())
+    return name in os.environ or not random_looking
 
 
-_Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
+def require_project(folder: Path) -> Path:
+    if not (path := folder / NAME).is_file():
+        raise InputError(f"{path} does not exist; make a project with `akapen init {folder}`")
+    return path
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -40,26 +51,32 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 class SettingsFile:
     def __init__(self, folder: Path, overrides: Mapping[str, Any] | None = None) -> None:
-        path = folder / NAME
-        if not path.is_file():
-            raise InputError(f"{path} does not exist; make a project with `akapen init {folder}`")
-        text = read_text(path)
-        yaml = YAML(typ="safe", pure=True)
-        yaml.Constructor = _Constructor
+        text = read_text(require_project(folder))
         try:
-            self._root: Node = yaml.compose(text)
-            raw = yaml.load(text)
-        except YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            line = f" line {mark.line + 1}" if mark else ""
-            raise InputError(f"{NAME}{line}: {getattr(error, 'problem', error)}") from None
+            try:
+                self._read(text, overrides or {})
+            except (Unreadable, InputError):
+                # A file that is right as it stands is never reinterpreted.
+                if len(text) > MAX_CHARS or (plain := retyped(text)) == text:
+                    raise
+                self._read(plain, overrides or {})
+        except (Unreadable, InputError) as error:
+            message = f"{NAME} {error}" if isinstance(error, Unreadable) else str(error)
+            raise InputError(_KEY_LIKE.sub("[hidden]", message)) from None
+
+    def _read(self, text: str, overrides: Mapping[str, Any]) -> None:
+        self._root: Node | None
+        self._root, raw = parse(text)
         if not isinstance(raw, dict):
             raise InputError(f"{NAME} line 1: expected settings such as `inputs: [text]`")
         try:
-            given = {key: value for key, value in {**raw, **(overrides or {})}.items() if value is not None}
+            given = {key: value for key, value in {**raw, **overrides}.items() if value is not None}
             self.settings = schema.Settings.model_validate(given)
         except ValidationError as error:
-            raise InputError("\n".join(self._explain(each) for each in error.errors())) from None
+            raise InputError("\n".join(self._explain(each) for each in error.errors()[:10])) from None
+        for role, model in self.settings.models:
+            if model and model.api_key_env and not is_variable_name(model.api_key_env):
+                raise self.error(f"api_key_env {NOT_A_VARIABLE}", "models", role, "api_key_env")
 
     def where(self, *keys: str | int) -> str:
         """File and line of a setting, or of the nearest enclosing one that is there."""
@@ -78,7 +95,11 @@ class SettingsFile:
     def _explain(self, problem: Mapping[str, Any]) -> str:
         keys = problem["loc"]
         name = ".".join(map(str, keys))
-        if problem["type"] == "extra_forbidden":
+        if keys[-1:] == ("api_key_env",):
+            message = f"api_key_env {NOT_A_VARIABLE}"
+        elif keys[-1:] == ("api_key",):
+            message = "a key does not belong in this file; name its environment variable in api_key_env"
+        elif problem["type"] == "extra_forbidden":
             message = f'unknown key "{keys[-1]}"{suggest(str(keys[-1]), _KEYS - {keys[-1]})}'
         elif problem["type"] == "missing":
             message = f"{name} is missing"

@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from akapen.bots import load_bot
-from akapen.cases import audit
+from akapen.cases import SPLITS, audit
 from akapen.errors import InputError
+from akapen.onboarding.case_files import WRITTEN_BY
+from akapen.onboarding.power import BROKEN, detectable_gain, fewest_fixed
 from akapen.project import Project, as_project
 from akapen.request import FREE_TEXT
 from akapen.running import endpoints
 from metrics.probe import probe
+
+COARSE = 0.25
+"""A test split that can show only larger gains than this gets a warning."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,8 @@ class Validation:
     cases: dict[str, int]
     facts: list[str]
     warnings: list[str]
+    detectable_gain: float | None = None
+    """The least true gain in pass rate that the test split shows four times in five."""
 
 
 def validate(project: Project | str | Path = ".") -> Validation:
@@ -42,4 +49,18 @@ def validate(project: Project | str | Path = ".") -> Validation:
         for part, prompt in project.prompts.items()
     ]
     facts.append("checks: " + ", ".join(check.label for check in metric.checks))
-    return Validation({split: len(cases) for split, cases in splits.items()}, facts, warnings)
+    test = splits.get("test", [])
+    gain = detectable_gain(len(test))
+    if gain:
+        facts.append(
+            f"{len(test):,} test cases can detect a gain of {gain * 100:.0f} points or more "
+            f"(4 times in 5, if cases pass or fail and the new prompt breaks {BROKEN:.0%} of them); "
+            f"a prompt that breaks none must fix {fewest_fixed(len(test))}"
+        )
+    if empty := [split for split in SPLITS if not splits.get(split)]:
+        warnings.append(f"there are no {' or '.join(empty)} cases, which `akapen optimize` needs")
+    if test and (gain is None or gain > COARSE):
+        warnings.append(f"{len(test)} test cases are too few to show any but a very large gain; add more")
+    if written := sum(WRITTEN_BY in case.fields for case in test):
+        warnings.append(f"{written:,} of the {len(test):,} test cases are model-written and model-labelled")
+    return Validation({split: len(cases) for split, cases in splits.items()}, facts, warnings, gain)

@@ -1,0 +1,1 @@
+"""From a team's own table to a project, and the commands that keep its cases."""
