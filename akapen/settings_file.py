@@ -27,14 +27,14 @@ _KEYS = {
 NOT_A_VARIABLE = (
     "should be the name of an environment variable, such as OPENAI_API_KEY, and not the key itself"
 )
-_KEY_LIKE = re.compile(r"(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{20,}", re.ASCII)
+_KEY_LIKE = re.compile(r"(?<![\w-])(?=[\w-]*[\dA-Z])(?=[\w-]*[a-z])[\w-]{20,}", re.ASCII)
 
 
 def is_variable_name(name: str) -> bool:
     """Many providers' keys would pass for a name, and messages and the record show names."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         return False
-    random_looking = re.search(r"[A-Za-z0-9]{20}", name) or (_KEY_LIKE.match(name) and not name.isupper())
+    random_looking = re.search(r"[A-Za-z0-9]{20}", name) or _KEY_LIKE.match(name)
     return name in os.environ or not random_looking
 
 

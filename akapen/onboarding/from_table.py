@@ -108,7 +108,10 @@ def init_from(
         project = Project(draft)
         _require_gradable(project, cases)
         validation = validate(project)
-        write_project(Path(folder), {path.name: path.read_bytes() for path in draft.iterdir()})
+        files = {path.name: path.read_bytes() for path in draft.iterdir()}
+    if prompt and Path(prompt).resolve() == Path(folder, "prompt.md").resolve():
+        del files["prompt.md"]
+    write_project(Path(folder), files)
     return NewProject(Path(folder), project.recorded_settings(), assumed, validation)
 
 
