@@ -15,7 +15,12 @@ if TYPE_CHECKING:
     from akapen.errors import AkapenError as AkapenError
     from akapen.errors import InputError as InputError
     from akapen.errors import RunError as RunError
+    from akapen.evaluating import assert_passes as assert_passes
     from akapen.evaluating import evaluate as evaluate
+    from akapen.lab.comparing import compare as compare
+    from akapen.lab.history import delete_runs as delete_runs
+    from akapen.lab.history import list_runs as list_runs
+    from akapen.lab.rescoring import rescore as rescore
     from akapen.onboarding.editor_schema import write_schema as write_schema
     from akapen.onboarding.from_table import init_from as init_from
     from akapen.onboarding.generating import generate_data as generate_data
@@ -48,6 +53,9 @@ _HOMES = {
     "Search": "search.search",
     "Template": "templates",
     "calibrate": "calibration.calibrating",
+    "assert_passes": "evaluating",
+    "compare": "lab.comparing",
+    "delete_runs": "lab.history",
     "evaluate": "evaluating",
     "init": "templates",
     "init_from": "onboarding.from_table",
@@ -55,7 +63,9 @@ _HOMES = {
     "sample_data": "onboarding.sampling",
     "generate_data": "onboarding.generating",
     "write_schema": "onboarding.editor_schema",
+    "list_runs": "lab.history",
     "optimize": "optimizing",
+    "rescore": "lab.rescoring",
     "run_demo": "demo",
     "score_with_labels": "calibration.grading",
     "validate": "validating",

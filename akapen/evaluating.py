@@ -1,45 +1,119 @@
-"""Scores a prompt on one split."""
+"""Scores one prompt or several on one split."""
 
 from __future__ import annotations
 
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from akapen.candidate import Candidate
-from akapen.cases import Split
-from akapen.errors import InputError, RunError
+from akapen.cases import Case, Split
+from akapen.errors import Halt, InputError, RunError
+from akapen.files import write_atomic
+from akapen.lab.junit import junit_xml
+from akapen.lab.thresholds import Thresholds, find_baseline
+from akapen.lab.versions import Entrant, entrants
+from akapen.models.budget import Caps
 from akapen.progress import Progress
 from akapen.project import Project, as_project
-from akapen.run import Run
+from akapen.run import Run, Version
+from akapen.runner import Runner
 from akapen.running import running
+
+MOST_REPEATS = 100
+_CAP_UNITS = {"max_cost": "${:g}", "max_tokens": "{:,} tokens", "max_minutes": "{:g} minutes"}
 
 
 def evaluate(
     project: Project | str | Path = ".",
     *,
-    prompt: str | Path | None = None,
+    prompt: str | Path | Sequence[str | Path] | None = None,
     split: Split = "val",
+    repeats: int = 1,
+    max_cost: float | None = None,
+    max_tokens: int | None = None,
+    max_minutes: float | None = None,
+    fail_under: float | None = None,
+    fail_on_regression: str | Path | bool = False,
+    tolerance: float = 0.0,
+    junit: str | Path | None = None,
     concurrency: int | None = None,
     fresh: bool = False,
     progress: bool = True,
 ) -> Run:
-    """`prompt` is a file in place of the project's. With `fresh`, no earlier run's answers are reused."""
+    """`prompt` is a file, or several, in place of the project's.
+
+    With `fresh` or a threshold, no earlier run's answers are reused. `fail_on_regression` is a run, a
+    prompt file or True. A missed threshold raises nothing: it is in the run's `missed`.
+    """
+    started = time.monotonic()
     project = as_project(project)
-    cases, candidate, prompts = project.cases(split), project.seed, None
-    if prompt:
-        if len(project.prompts) > 1:
-            raise InputError("this bot has several prompts, so one file cannot stand for them")
-        [part] = project.prompts
-        other = project.read_prompt(Path(prompt) if Path(prompt).exists() else project.folder / prompt)
-        candidate, prompts = Candidate({part: other.editable}), {part: other.text}
-    options = {"split": split, "prompt": prompt and Path(prompt).name, "fresh": fresh}
+    cases, caps = project.cases(split), Caps(max_cost, max_tokens, max_minutes)
+    if not 1 <= repeats <= MOST_REPEATS:
+        raise InputError(f"repeats must be from 1 to {MOST_REPEATS}, not {repeats}")
+    if junit is not None and Path(junit).suffix.lower() != ".xml":
+        raise InputError(f'the JUnit file "{junit}" would be overwritten, so its name must end in .xml')
+    files = [prompt] if isinstance(prompt, str | Path) else list(prompt or ())
+    baseline = find_baseline(project, fail_on_regression, split, own=not files)
+    thresholds = Thresholds(fail_under, baseline, tolerance)
+    asked: list[str | Path | None] = [*files] or [None]
+    scored = entrants(project, [*asked, baseline] if isinstance(baseline, Path) else asked)
+    fresh = fresh or bool(thresholds)
+    named = ", ".join(each.name for each in scored[: len(files)]) or None
+    options = {"split": split, "prompt": named, "fresh": fresh, "repeats": repeats, **asdict(caps)}
     with (
-        running(project, "eval", options, concurrency=concurrency) as runner,
+        running(project, "eval", options, caps=caps, concurrency=concurrency, started=started) as runner,
         Progress(runner, shown=progress) as bar,
     ):
         runner.gateway.fresh = fresh
-        runner.add(candidate, "seed", prompts=prompts)
-        bar.stage(split, len(cases))
-        rollouts = runner.rollouts(candidate, cases)
-        if all(each.score is None for each in rollouts):
-            raise RunError(f"no case could be scored: {rollouts[0].note}")
-    return Run(project.folder, runner.writer.run)
+        for each in scored:
+            runner.add(each.candidate, "seed", prompts=each.prompts)
+        versions = [Version(each.name, each.candidate.id, n >= len(asked)) for n, each in enumerate(scored)]
+        runner.writer.note(versions=[*map(asdict, versions)], cases=len(cases))
+        runner.writer.add_notes(note for each in scored for note in each.notes)
+        _answer(runner, bar, scored, cases, options)
+        if thresholds:
+            judged = list(thresholds.judge(Run(project.folder, runner.writer.run)))
+            runner.writer.note(thresholds=judged, thresholds_met=all(each["met"] for each in judged))
+    run = Run(project.folder, runner.writer.run)
+    if junit is not None:
+        write_atomic(junit, junit_xml(run))
+    return run
+
+
+def assert_passes(project: Project | str | Path = ".", **options: Any) -> Run:
+    """For pytest: `akapen.assert_passes("bot", fail_under=0.8)`. It takes `evaluate`'s options."""
+    __tracebackhide__ = True
+    if options.get("fail_under") is None and not options.get("fail_on_regression"):
+        raise InputError("assert_passes needs fail_under or fail_on_regression; without one it cannot fail")
+    run = evaluate(project, **{"progress": False, **options})
+    if run.missed:
+        raise AssertionError("\n".join([*run.missed, str(run)]))
+    return run
+
+
+def _answer(
+    runner: Runner, bar: Progress, scored: Sequence[Entrant], cases: Sequence[Case], options: dict[str, Any]
+) -> None:
+    candidates = list(dict.fromkeys(each.candidate for each in scored))
+    total = len(cases) * len(candidates) * options["repeats"]
+    caps = [unit.format(options[cap]) for cap, unit in _CAP_UNITS.items() if options[cap] is not None]
+    bounds = f"at most {', '.join(caps)}" if caps else "no cap on cost, tokens or time"
+    bar.say(f"Run {runner.writer.run}: {total} answers to {len(cases)} {options['split']} cases; {bounds}.")
+    stopped_by = "finished"
+    try:
+        bar.stage(options["split"], total)
+        for repeat in range(options["repeats"]):
+            for candidate in candidates:
+                runner.rollouts(candidate, cases, repeat)
+    except Halt as halt:
+        if halt.error:
+            raise
+        stopped_by = halt.reason
+        runner.writer.add_notes([f"The run stopped at {stopped_by}; cases that it left count as unscored."])
+    runner.writer.note(stopped_by=stopped_by)
+    run = Run(runner.project.folder, runner.writer.run)
+    if not run.mean_scores():
+        why = next((each.note for each in run.rollouts()), f"{stopped_by} is too low for one answer")
+        raise RunError(f"no case could be scored: {why}")

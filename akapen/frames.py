@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from akapen.errors import InputError
 from akapen.record.reader import RunReader
 from akapen.rollout import Rollout, mean_score
+from akapen.tally import by_tag
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +19,13 @@ Rows = Iterator[dict[str, Any]]
 
 
 def frame(run: RunReader, table: str) -> pd.DataFrame:
-    tables = {"cases": _cases, "checks": _checks, "candidates": _candidates, "calls": RunReader.calls}
+    tables = {
+        "cases": _cases,
+        "checks": _checks,
+        "tags": _tags,
+        "candidates": _candidates,
+        "calls": RunReader.calls,
+    }
     if table not in tables:
         raise InputError(f'unknown table "{table}"; choose from {", ".join(tables)}')
     try:
@@ -54,10 +61,21 @@ def _checks(run: RunReader) -> Rows:
             yield _key(rollout) | {name: getattr(mark, name) for name in names}
 
 
-def _candidates(run: RunReader) -> Rows:
+def _grouped(run: RunReader) -> dict[tuple[str, str], list[Rollout]]:
     answers: dict[tuple[str, str], list[Rollout]] = defaultdict(list)
     for rollout in run.rollouts():
         answers[rollout.candidate, rollout.split].append(rollout)
+    return answers
+
+
+def _tags(run: RunReader) -> Rows:
+    for (candidate, split), rollouts in _grouped(run).items():
+        for tag, tally in by_tag(rollouts).items():
+            yield {"candidate": candidate, "split": split, "tag": tag, **tally}
+
+
+def _candidates(run: RunReader) -> Rows:
+    answers = _grouped(run)
     for id, each in run.candidates().items():
         yield {
             "candidate": id,

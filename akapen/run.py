@@ -2,20 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from akapen.errors import InputError
+from akapen.lab.figures import figures
 from akapen.record.reader import RecordedCandidate, RunReader
 from akapen.record.store import Store
 from akapen.rollout import Rollout, mean_score
-from akapen.tally import by_check, by_tag, pass_rate
+from akapen.tally import by_check
 from akapen.verdict import Comparison, Verdict, compare
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+@dataclass(frozen=True)
+class Version:
+    """One of the prompts that an evaluation scored."""
+
+    name: str
+    candidate: str
+    baseline: bool = False
+    """Whether it was scored only for the others to be held against."""
 
 
 class Run(RunReader):
@@ -23,6 +36,18 @@ class Run(RunReader):
 
     def __init__(self, folder: str | Path = ".", run: str | None = None, kind: str | None = None) -> None:
         super().__init__(Store(Path(folder)), run, kind)
+
+    @property
+    def has_search(self) -> bool:
+        """Whether this is an `optimize` run, or a rescoring of one."""
+        return "optimize" in (self.kind, self.result.get("source_kind"))
+
+    @property
+    def outcome(self) -> Literal["verdict", "scores"] | None:
+        """What the run has to show. None if it ended too early, or is of a kind that gives neither."""
+        if self.has_search:
+            return "verdict" if "winner" in self.result else None
+        return "scores" if self.kind in ("eval", "rescore") and self.versions else None
 
     @cached_property
     def seed(self) -> RecordedCandidate:
@@ -32,12 +57,18 @@ class Run(RunReader):
 
     @cached_property
     def winner(self) -> RecordedCandidate:
-        """Of an `optimize` run. In any other, the prompt that was scored."""
-        if self.kind != "optimize":
+        """Of an `optimize` run. In any other, the prompt that was scored, or the first of several."""
+        if not self.has_search:
             return self.seed
         if "winner" not in self.result:
             raise InputError(f"run {self.id} has no winner yet; continue it with `akapen optimize --resume`")
         return self.candidates()[self.result["winner"]]
+
+    @cached_property
+    def versions(self) -> list[Version]:
+        """Of a run that has no search."""
+        named = [Version(**each) for each in self.result.get("versions", ())]
+        return named or [Version(id[:6], id) for id in self.candidates()]
 
     @property
     def prompt(self) -> str:
@@ -51,8 +82,8 @@ class Run(RunReader):
 
     @cached_property
     def after(self) -> list[Rollout]:
-        """The winner's test answers, or all answers of a run that has no search."""
-        return self.rollouts(self.winner.id, "test" if self.kind == "optimize" else None)
+        """The winner's test answers, or all its answers in a run that has no search."""
+        return self.rollouts(self.winner.id, "test" if self.has_search else None)
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -74,19 +105,31 @@ class Run(RunReader):
         costs = [role["cost"] for role in self.spend().values()]
         return None if None in costs else float(sum(costs))
 
+    @property
+    def notes(self) -> list[str]:
+        """Caveats that whoever reads the result should know."""
+        return list(self.result.get("notes", []))
+
+    @property
+    def missed(self) -> list[str]:
+        """A sentence for each threshold that was asked for and missed."""
+        return [each["message"] for each in self.result.get("thresholds", ()) if not each["met"]]
+
+    def by_check(self, rollouts: Sequence[Rollout]) -> dict[str, dict[str, Any]]:
+        """Each check's tally, with its own `figures` if it has any."""
+        tallies = by_check(rollouts)
+        for check, own in figures(rollouts, self.settings).items():
+            tallies[check]["figures"] = own
+        return tallies
+
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
-        own = self._optimized() if self.kind == "optimize" else self._scored()
-        return {
-            "run": self.id,
-            **own,
-            "cost": self.cost,
-            "spend": self.spend(),
-            "seconds": round(self.seconds, 2),
-        }
+        from akapen.lab.summary import summary
+
+        return summary(self)
 
     def frame(self, table: str = "cases") -> pd.DataFrame:
-        """`cases`, `checks`, `candidates` or `calls` as a tidy data frame."""
+        """`cases`, `checks`, `tags`, `candidates` or `calls` as a tidy data frame."""
         from akapen.frames import frame
 
         return frame(self, table)
@@ -99,35 +142,6 @@ class Run(RunReader):
 
         return as_text(self)
 
-    def _scored(self) -> dict[str, Any]:
-        rollouts = self.after
-        return {
-            "split": self.options.get("split"),
-            "score": self.score,
-            "pass_rate": pass_rate(rollouts),
-            "cases": len({each.case.id for each in rollouts}),
-            "unscored": len({each.case.id for each in rollouts if each.score is None}),
-            "checks": by_check(rollouts),
-            "tags": by_tag(rollouts),
-        }
-
-    def _optimized(self) -> dict[str, Any]:
-        test = self.comparison
-        return {
-            "verdict": self.verdict,
-            "baseline": test.before,
-            "best": test.after,
-            "interval": list(test.interval),
-            "fixed": len(test.fixed),
-            "broken": len(test.broken),
-            "new_gate_failures": len(test.new_gate_failures),
-            "cases": test.cases + test.unscored,
-            "unscored": test.unscored,
-            "checks": {"baseline": by_check(self.before), "best": by_check(self.after)},
-            "tags": {"baseline": by_tag(self.before), "best": by_tag(self.after)},
-            "rollouts": self.result["rollouts"],
-            "stopped_by": self.result["stopped_by"],
-            "prompt": self.prompt,
-            "prompts": self.winner.prompts,
-            "demos": self.winner.candidate.dump()["demos"],
-        }
+    def _repr_html_(self) -> str:
+        # The classes keep MathJax from reading "$5 … $7" as a formula.
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(str(self))}</pre>'

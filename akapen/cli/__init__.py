@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import NoReturn
 
-from akapen.cli import calibrate, data, evaluate, optimize, projects
+from akapen.cli import calibrate, data, evaluate, lab, optimize, projects
 from akapen.cli.common import show
 from akapen.errors import AkapenError, cause
 
-_COMMANDS = (projects, data, optimize, evaluate, calibrate)
+_COMMANDS = (projects, data, optimize, evaluate, lab, calibrate)
 
 
 def parser() -> argparse.ArgumentParser:

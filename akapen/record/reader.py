@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from akapen.candidate import Candidate
@@ -55,6 +56,9 @@ class RunReader:
         self.options: dict[str, Any] = json.loads(row["options"])
         self.fingerprints: dict[str, str] = json.loads(row["fingerprints"])
         self.result: dict[str, Any] = json.loads(row["result"])
+        self._revision: tuple[int, int] | None = None
+        self._found: dict[tuple[str | None, str | None], list[Rollout]] = {}
+        self._parsed: dict[int, Rollout] = {}
 
     def candidates(self) -> dict[str, RecordedCandidate]:
         """By id, in the order of their making. The seed is first."""
@@ -77,26 +81,24 @@ class RunReader:
         return [dict(row) for row in self._rows("calls", f"{columns}, cost, seconds, finish")]
 
     def rollouts(self, candidate: str | None = None, split: str | None = None) -> list[Rollout]:
-        """In the order of the cases in their files."""
+        """In the order of the cases in their files. A row is parsed once, until the record changes."""
+        if (revision := self.store.revision()) != self._revision:
+            self._revision, self._found, self._parsed = revision, {}, {}
+        if (candidate, split) not in self._found:
+            self._found[candidate, split] = self._read(candidate, split)
+        return list(self._found[candidate, split])
+
+    def count_answers(self) -> int:
+        return int(self.store.rows("SELECT count(*) FROM answers WHERE run = ?", self.id)[0][0])
+
+    def mean_scores(self, split: str | None = None) -> dict[str, float]:
+        """Of each candidate that has a scored answer, without reading the answers."""
         rows = self.store.rows(
-            "SELECT answers.*, source, fields FROM answers JOIN cases "
-            "ON cases.run = answers.run AND cases.split = answers.split AND id = case_id "
-            "WHERE answers.run = ?1 AND (?2 IS NULL OR candidate = ?2) AND (?3 IS NULL OR cases.split = ?3) "
-            "ORDER BY cases.split, position, candidate, repeat",
-            *(self.id, candidate, split),
+            "SELECT candidate, avg(score) FROM answers WHERE run = ?1 AND (?2 IS NULL OR split = ?2) "
+            "AND score IS NOT NULL GROUP BY candidate",
+            *(self.id, split),
         )
-        cases: dict[tuple[str, str], Case] = {}
-        found = []
-        for row in rows:
-            key = row["split"], row["case_id"]
-            if key not in cases:
-                cases[key] = Case(row["case_id"], json.loads(row["fields"]), row["source"])
-            given = json.loads(row["answer"])
-            answer = Answer(**given | {"steps": tuple(Step(**step) for step in given.get("steps", ()))})
-            marking = Marking(row["score"], tuple(Mark(**mark) for mark in json.loads(row["marks"])))
-            spend = Spend(row["input_tokens"], row["output_tokens"], row["cost"], row["seconds"])
-            found.append(Rollout(row["candidate"], key[0], cases[key], answer, marking, spend, row["repeat"]))
-        return found
+        return {row[0]: row[1] for row in rows}
 
     def spend(self) -> dict[str, dict[str, Any]]:
         """Per role. `cost` is None where the price is unknown; `lost` calls may have been billed too."""
@@ -124,5 +126,37 @@ class RunReader:
         )
         return Spend(int(row[0]), int(row[1]), row[2], self.seconds)
 
+    def _read(self, candidate: str | None, split: str | None) -> list[Rollout]:
+        rows = self.store.rows(
+            "SELECT answers.rowid AS number, answers.*, source, fields FROM answers JOIN cases "
+            "ON cases.run = answers.run AND cases.split = answers.split AND id = case_id "
+            "WHERE answers.run = ?1 AND (?2 IS NULL OR candidate = ?2) AND (?3 IS NULL OR cases.split = ?3) "
+            "ORDER BY cases.split, position, candidate, repeat",
+            *(self.id, candidate, split),
+        )
+        cases = {(each.split, each.case.id): each.case for each in self._parsed.values()}
+        for row in rows:
+            if row["number"] in self._parsed:
+                continue
+            key = row["split"], row["case_id"]
+            if key not in cases:
+                cases[key] = Case(row["case_id"], json.loads(row["fields"]), row["source"])
+            given = json.loads(row["answer"])
+            answer = Answer(**given | {"steps": tuple(Step(**step) for step in given.get("steps", ()))})
+            marking = Marking(row["score"], tuple(map(_mark, json.loads(row["marks"]))))
+            spend = Spend(row["input_tokens"], row["output_tokens"], row["cost"], row["seconds"])
+            self._parsed[row["number"]] = Rollout(
+                row["candidate"], key[0], cases[key], answer, marking, spend, row["repeat"]
+            )
+        return [self._parsed[row["number"]] for row in rows]
+
     def _rows(self, table: str, columns: str = "*") -> list[Any]:
         return self.store.rows(f"SELECT {columns} FROM {table} WHERE run = ? ORDER BY rowid", self.id)
+
+
+def _mark(stated: dict[str, Any]) -> Mark:
+    return Mark(**stated) if "details" in stated or "note" in stated else _bare_mark(**stated)
+
+
+# Most marks are one of a few, and building a frozen one is slow.
+_bare_mark = lru_cache(maxsize=1024)(Mark)

@@ -6,7 +6,7 @@ import json
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -15,11 +15,16 @@ from typing import Any
 from akapen.errors import InputError, RunError
 
 VERSION = 1
+_encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def to_json(value: Any) -> str:
     # A lone surrogate in a model's reply must not make the write fail.
-    return json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace").decode()
+    return _encode(value).encode(errors="replace").decode()
+
+
+def record_path(folder: Path) -> Path:
+    return folder / ".akapen" / "record.sqlite"
 
 
 class Store:
@@ -27,7 +32,7 @@ class Store:
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder
-        self.path = folder / ".akapen" / "record.sqlite"
+        self.path = record_path(folder)
         self._lock = threading.RLock()
         if not create and not self.path.exists():
             raise InputError(f"{folder} has no runs yet; start with `akapen eval` or `akapen optimize`")
@@ -61,6 +66,21 @@ class Store:
         """Returns the id of the row that was inserted, if any."""
         with self.transaction() as db:
             return db.execute(sql, values).lastrowid or 0
+
+    def revision(self) -> tuple[int, int]:
+        """Changes whenever this process or another writes."""
+        return self.rows("PRAGMA data_version")[0][0], self._db.total_changes
+
+    def erase(self, runs: Sequence[str]) -> None:
+        """Deletes the runs, and leaves none of their bytes in free pages or in the write-ahead log."""
+        with self.transaction() as db:
+            db.executemany("DELETE FROM runs WHERE id = ?", [(run,) for run in runs])
+        self.rows("VACUUM")
+        if self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0]["busy"]:
+            raise RunError(
+                f"the runs are deleted, but their text stays in {self.path}-wal until the other program "
+                "that is reading the record ends"
+            )
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

@@ -7,12 +7,15 @@ import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, fields
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from akapen.candidate import Candidate
 from akapen.models.reply import Reply
+from akapen.record.decisions import count_decision
 from akapen.record.store import Store, to_json
 from akapen.rollout import Rollout, Spend
+from metrics.check import Mark
 
 
 class RunWriter:
@@ -51,7 +54,22 @@ class RunWriter:
                 "UPDATE runs SET result = ? WHERE id = ?", (to_json(json.loads(known) | result), self.run)
             )
 
+    def add_notes(self, notes: Iterable[str]) -> None:
+        """Adds to the sentences that every view of the run shows."""
+        with self.store.transaction() as db:
+            [known] = db.execute("SELECT result FROM runs WHERE id = ?", (self.run,)).fetchone()
+            self.note(notes=list(dict.fromkeys([*json.loads(known).get("notes", ()), *notes])))
+
+    def describe(self, settings: Mapping[str, Any], fingerprints: Mapping[str, str]) -> None:
+        """For a run whose answers were not made under the project's present settings."""
+        self.store.write(
+            "UPDATE runs SET settings = ?, fingerprints = ? WHERE id = ?",
+            *(to_json(settings), to_json(fingerprints), self.run),
+        )
+
     def finish(self, status: str, seconds: float) -> None:
+        if status == "done" and (earlier := count_decision(self.store, self.run)) is not None:
+            self.note(earlier_test_runs=earlier)
         self.store.write("UPDATE runs SET status = ?, seconds = ? WHERE id = ?", status, seconds, self.run)
 
     def add_candidate(
@@ -72,20 +90,19 @@ class RunWriter:
 
     def add_rollouts(self, rollouts: Iterable[tuple[Rollout, int]]) -> None:
         """Each with its case's position in the split."""
+        cases, answers = {}, []
+        for rollout, position in rollouts:
+            case, answer, spend = rollout.case, rollout.answer, rollout.spend
+            if (key := (rollout.split, case.id)) not in cases:
+                cases[key] = (self.run, *key, position, case.source, to_json(case.fields))
+            given = _stated(answer) | ({"steps": [*map(_stated, answer.steps)]} if answer.steps else {})
+            marks = ", ".join(map(_mark_json, rollout.marking.marks))
+            marked = (to_json(given), f"[{marks}]", rollout.score)
+            used = (spend.input_tokens, spend.output_tokens, spend.cost, spend.seconds)
+            answers.append((self.run, rollout.candidate, *key, rollout.repeat, *marked, *used))
         with self.store.transaction() as db:
-            for rollout, position in rollouts:
-                case, answer = rollout.case, rollout.answer
-                db.execute(
-                    "INSERT OR IGNORE INTO cases VALUES (?, ?, ?, ?, ?, ?)",
-                    (self.run, rollout.split, case.id, position, case.source, to_json(case.fields)),
-                )
-                key = (self.run, rollout.candidate, rollout.split, case.id, rollout.repeat)
-                given = _stated(answer) | ({"steps": [*map(_stated, answer.steps)]} if answer.steps else {})
-                marks = [_stated(mark) for mark in rollout.marking.marks]
-                db.execute(
-                    "INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (*key, to_json(given), to_json(marks), rollout.score, *astuple(rollout.spend)),
-                )
+            db.executemany("INSERT OR IGNORE INTO cases VALUES (?, ?, ?, ?, ?, ?)", cases.values())
+            db.executemany(f"INSERT OR REPLACE INTO answers VALUES ({', '.join('?' * 12)})", answers)
 
     def begin_call(self, role: str, model: str, key: str, worst: Spend) -> int:
         return self.store.write(
@@ -129,6 +146,16 @@ class RunWriter:
         return Reply(
             json.loads(row["text"]), row["finish"], spend, row["cached_tokens"], row["reasoning_tokens"]
         )
+
+
+def _mark_json(mark: Mark) -> str:
+    return to_json(_stated(mark)) if mark.note or mark.details is not None else _bare_mark_json(mark)
+
+
+@lru_cache(maxsize=1024)
+def _bare_mark_json(mark: Mark) -> str:
+    """Most marks are one of a few."""
+    return to_json(_stated(mark))
 
 
 def _stated(value: Any) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -69,6 +69,10 @@ def spend_table(spend: Mapping[str, Mapping[str, Any]]) -> Table:
         for role, each in spend.items()
     ]
     return table(("role", "model", "calls", "cached", "tokens in", "tokens out", "cost"), rows, left=2)
+
+
+def spaced(blocks: Iterable[RenderableType]) -> Group:
+    return Group(*(each for block in blocks for each in ("", block)))
 
 
 def rendered(view: RenderableType) -> str:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Group, RenderableType
+from rich.text import Text
 
-from akapen.rollout import Rollout
-from akapen.tally import by_check, by_kind, by_tag, pass_rate
+from akapen.lab.summary import all_results
+from akapen.tally import by_tag, count_malformed
 from akapen.verdict import Comparison
-from akapen.views.parts import diff, percent, plain, points, rendered, some, spend_table, table
+from akapen.views.parts import diff, percent, plain, points, rendered, some, spaced, spend_table, table
+from akapen.views.scores import score_lines, score_tables
+from akapen.views.tallies import check_rows, malformed_lines, tag_tables
 
 if TYPE_CHECKING:
     from akapen.run import Run
@@ -27,30 +30,29 @@ _STOPS = {
 
 
 def view(run: Run) -> RenderableType:
-    blocks = list(_optimized(run) if run.kind == "optimize" else _scored(run))
+    blocks: list[RenderableType] = []
+    if run.outcome == "verdict":
+        blocks, lines = list(_optimized(run)), list(_verdict(run))
+    elif run.outcome == "scores":
+        versions = all_results(run)
+        blocks, lines = list(score_tables(versions)), list(score_lines(run, versions))
+    else:
+        lines = [plain(run.result.get("headline") or f"Answers recorded: {run.count_answers()}.", "bold")]
     if spend := run.spend():
-        blocks.insert(-1, spend_table(spend))
-    return Group(*(each for block in blocks for each in ("", block)))
+        blocks.append(spend_table(spend))
+    return spaced([*blocks, Group(*lines, *_closing(run))])
 
 
 def as_text(run: Run) -> str:
     return rendered(view(run))
 
 
-def before_and_after(before: Sequence[Rollout], after: Sequence[Rollout]) -> Iterator[RenderableType]:
-    old, new = by_check(before), by_check(after)
-    rows = [
-        (_check_name(name, each), *(_passes(side.get(name)) for side in (old, new)))
-        for name, each in (old | new).items()
-    ]
-    yield table(("check", "before", "after"), rows)
-    old, new = by_tag(before), by_tag(after)
-    if tags := [
-        (tag, new[tag]["cases"], percent(old[tag]["score"]), percent(new[tag]["score"]))
-        for tag in new
-        if tag in old
-    ]:
-        yield table(("tag", "cases", "before", "after"), tags)
+def side_by_side(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[RenderableType]:
+    """Each side has its `checks`, `tags` and count of `malformed` answers."""
+    names = ("before", "after")
+    yield table(("check: passed (score)", *names), check_rows([before["checks"], after["checks"]]))
+    yield from malformed_lines(names, [before["malformed"], after["malformed"]])
+    yield from tag_tables(names, [before["tags"], after["tags"]])
 
 
 def verdict_lines(verdict: str, test: Comparison, cases: str) -> list[str]:
@@ -72,14 +74,6 @@ def verdict_lines(verdict: str, test: Comparison, cases: str) -> list[str]:
     return lines
 
 
-def _check_name(name: str, tally: dict[str, object]) -> str:
-    return f"{name} (gate)" if tally["gate"] else name
-
-
-def _passes(tally: dict[str, float] | None) -> str:
-    return f"{tally['passed']}/{tally['scored']}" if tally and tally["scored"] else "-"
-
-
 def _optimized(run: Run) -> Iterator[RenderableType]:
     seed, winner, result = run.seed, run.winner, run.result
     for part, text in winner.prompts.items():
@@ -92,7 +86,11 @@ def _optimized(run: Run) -> Iterator[RenderableType]:
         yield plain(
             "\n".join(["No candidate could replace the seed, so the prompt stays as it is.", *reasons])
         )
-    yield from before_and_after(run.before, run.after)
+    before, after = (
+        {"checks": run.by_check(each), "tags": by_tag(each), "malformed": count_malformed(each)}
+        for each in (run.before, run.after)
+    )
+    yield from side_by_side(before, after)
     proposals = run.proposals()
     rejected = [each["rejection"] for each in proposals if each["rejection"]]
     lines = [
@@ -104,26 +102,29 @@ def _optimized(run: Run) -> Iterator[RenderableType]:
     if not result.get("tested"):
         lines.append("The test is not complete. Finish it with `akapen optimize --resume` and a higher cap.")
     yield plain("\n".join(lines))
+
+
+def _verdict(run: Run) -> Iterator[Text]:
     first, *rest = verdict_lines(run.verdict, run.comparison, "unseen test cases")
-    yield Group(plain(first, "bold"), *map(plain, rest), plain(f"Run {run.id}", "dim"))
+    yield plain(first, "bold")
+    if alone := run.result.get("mechanical"):
+        yield plain(
+            f"Without the judge: {alone['verdict'].replace('_', ' ')}. "
+            f"{percent(alone['baseline'])} → {percent(alone['best'])} "
+            f"(95% interval {' to '.join(map(points, alone['interval']))} points).",
+            "bold",
+        )
+    yield from map(plain, rest)
 
 
-def _scored(run: Run) -> Iterator[RenderableType]:
-    rollouts = run.after
-    checks = by_check(rollouts).items()
-    rows = [(_check_name(name, each), _passes(each), percent(each["score"])) for name, each in checks]
-    yield table(("check", "passed", "score"), rows)
-    if tags := by_tag(rollouts):
-        rows_by_tag = [
-            (tag, t["cases"], percent(t["pass_rate"]), percent(t["score"])) for tag, t in tags.items()
-        ]
-        yield table(("tag", "cases", "passed", "score"), rows_by_tag)
-    if kinds := by_kind(rollouts)[:8]:
-        examples = [(k["check"], f"{k['cases'][0]}: {k['note']}", len(k["cases"])) for k in kinds]
-        yield table(("failure", "for example", "cases"), examples, left=2)
-    unscored = [each for each in rollouts if each.score is None]
-    line = f"Score {percent(run.score)} on {len(rollouts) - len(unscored)} {run.options['split']} answers; "
-    lines = [plain(f"{line}{percent(pass_rate(rollouts))} pass every check.", "bold")]
-    if unscored:
-        lines.append(plain(f"{len(unscored)} unscored, such as {unscored[0].case.id}: {unscored[0].note}"))
-    yield Group(*lines, plain(f"Run {run.id}", "dim"))
+def _closing(run: Run) -> Iterator[Text]:
+    if (earlier := run.result.get("earlier_test_runs")) is not None:
+        count = {0: "no earlier run", 1: "1 earlier run"}.get(earlier, f"{earlier} earlier runs")
+        advice = " The more often it is used, the likelier a lucky result." if earlier else ""
+        yield plain(f"This test split has already decided {count}.{advice}")
+    if run.status != "done":
+        state = "is still running, or was killed" if run.status == "running" else f"ended as {run.status}"
+        advice = " Continue it with `akapen optimize --resume`." if run.kind == "optimize" else ""
+        yield plain(f"This {run.kind} run {state}, so its results are partial.{advice}", "bold")
+    yield from (plain(f"Note: {note}", "yellow") for note in run.notes)
+    yield plain(f"Run {run.id}", "dim")

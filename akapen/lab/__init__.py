@@ -1,0 +1,1 @@
+"""Work on results: comparing, rescoring, thresholds, and keeping the runs in order."""
