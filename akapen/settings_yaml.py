@@ -65,6 +65,8 @@ def retyped(text: str) -> str:
     tab = "\t" if any(line.startswith(" ") for line in lines) else "  "
     block: int | None = None
     for at, line in enumerate(lines):
+        # A fence is left over from pasting.
+        line = "" if line.startswith("```") else line
         body = line.lstrip(_SPACES)
         indent = line[: len(line) - len(body)].translate({0x3000: "  ", 0xA0: " ", 9: tab})
         if block is None or (body.strip() and len(indent) <= block):

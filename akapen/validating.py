@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from akapen.bots import load_bot
 from akapen.cases import SPLITS, audit
+from akapen.cases.names import fold
 from akapen.errors import InputError
 from akapen.onboarding.case_files import WRITTEN_BY
 from akapen.onboarding.power import BROKEN, detectable_gain, fewest_fixed
 from akapen.project import Project, as_project
+from akapen.prompt import PLACEHOLDER
 from akapen.request import FREE_TEXT
 from akapen.running import endpoints
 from metrics.probe import probe
 
 COARSE = 0.25
 """A test split that can show only larger gains than this gets a warning."""
+_BRACED = re.compile(r"[{｛]{1,2}([^{}｛｝\n]{1,80})[}｝]{1,2}")
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ def validate(project: Project | str | Path = ".") -> Validation:
     cases = [case.fields for each in splits.values() for case in each]
     outputs = settings.outputs or {FREE_TEXT: {"type": "string"}}
     warnings += [finding.message for finding in probe(metric, cases, settings.inputs, outputs)]
+    warnings += _unfilled(project)
     try:
         endpoints(project, ["task"])
     except InputError as error:
@@ -64,3 +70,15 @@ def validate(project: Project | str | Path = ".") -> Validation:
     if written := sum(WRITTEN_BY in case.fields for case in test):
         warnings.append(f"{written:,} of the {len(test):,} test cases are model-written and model-labelled")
     return Validation({split: len(cases) for split, cases in splits.items()}, facts, warnings, gain)
+
+
+def _unfilled(project: Project) -> Iterator[str]:
+    """Inputs in another tool's braces, or in full-width ones."""
+    inputs = {fold(name): name for name in project.settings.inputs}
+    for part, file in project.prompt_files.items():
+        text = project.prompts[part].text
+        for match in _BRACED.finditer(text):
+            if (name := inputs.get(fold(match[1]))) and not PLACEHOLDER.fullmatch(match[0]):
+                line, right = text.count("\n", 0, match.start()) + 1, f"{{{{{name}}}}}"
+                advice = f"write {right}" if PLACEHOLDER.fullmatch(right) else f"give {name} a one-word name"
+                yield f"{file} line {line}: {match[0]} is sent as it stands; to have it filled in, {advice}"

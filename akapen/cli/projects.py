@@ -47,7 +47,7 @@ def _init(args: Namespace) -> Outcome:
         lines = [
             f"Made {made.folder} from {args.table}, assuming:",
             *(f"  - {each}" for each in made.assumed),
-            "If that is wrong, edit akapen.yaml, or start again with --inputs and --outputs.\n",
+            "If that is wrong, edit akapen.yaml, or make a new folder with --inputs and --outputs.\n",
             *_findings(made.validation),
             f"\n{next_step}",
         ]

@@ -40,7 +40,8 @@ def split_data(
     if not all(names[split] for split in SPLITS):
         example = "data: {train: train.jsonl, val: val.jsonl, test: test.jsonl}"
         raise project.file.error(f"name a file for each split, as in `{example}`", "data")
-    old = {split: [] for split in SPLITS} | as_it_stands(project).splits
+    present = as_it_stands(project).splits
+    old = {split: present.get(split, []) for split in SPLITS}
     new = _recognized(read_cases(project, Path(table), encoding), old, inputs)
     if not new:
         raise InputError(f"{Path(table).name} line 1: it holds no cases")
@@ -59,7 +60,7 @@ def split_data(
     added = {split: len(splits[split]) - len(old[split]) for split in SPLITS}
     updated = {
         split: sum(
-            comparable(a.fields) != comparable(b.fields)
+            a.fields != b.fields and comparable(a.fields) != comparable(b.fields)
             for a, b in zip(old[split], splits[split], strict=False)
         )
         for split in SPLITS
@@ -82,21 +83,28 @@ def split_data(
 
 
 def _recognized(new: list[Case], old: Mapping[Split, list[Case]], inputs: Sequence[str]) -> list[Case]:
-    """A row without an id is known by its inputs, so that a corrected label replaces the old one."""
-    ids = {case.id for case in new}
-    unmatched: defaultdict[Hashable, list[str]] = defaultdict(list)
+    """Rows that the project already has get their old ids, and keep fields that the table has no column for.
+
+    A row without an id is known by its inputs, so that a corrected label replaces the old one.
+    """
+
+    def identity(case: Case) -> Hashable:
+        return case.fields.get("id"), content(case, inputs)
+
+    twins: defaultdict[Hashable, list[Case]] = defaultdict(list)
     for case in itertools.chain(*old.values()):
-        if case.id in ids:
-            ids.remove(case.id)
-        elif "id" not in case.fields:
-            unmatched[content(case, inputs)].append(case.id)
-
-    def known(case: Case) -> Case:
-        is_own = case.id in ids and not case.fields.keys() & {"id", WRITTEN_BY}
-        twins = unmatched.get(content(case, inputs)) if is_own else None
-        return replace(case, id=twins.pop(0)) if twins else case
-
-    return list(map(known, new))
+        twins[identity(case)].append(case)
+    columns = {name for case in new for name in case.fields}
+    # Unchanged rows claim their twins first.
+    cases = list(new)
+    for exactly in (True, False):
+        for at, case in enumerate(new):
+            found = twins.get(identity(case), []) if cases[at] is case else []
+            if twin := next((each for each in found if each.id == case.id or not exactly), None):
+                found.remove(twin)
+                kept = {name: value for name, value in twin.fields.items() if name not in columns}
+                cases[at] = replace(case, id=twin.id, fields=case.fields | kept)
+    return cases
 
 
 def _file(project: Project, name: str, cases: Sequence[Case]) -> bytes:

@@ -45,6 +45,7 @@ def read(tmp_path_factory):
         ("{type: string", "{type：string"),
         ("{type: string", "{type:string"),
         ("- ", "-\u3000"),
+        ("prompt: ", "```yaml\nprompt: "),
         ("prompt.md", "prompt.md\u3000"),
     ],
 )

@@ -46,3 +46,10 @@ def test_a_test_case_that_is_also_in_train_is_refused(desk, akapen_cli):
     write_cases(desk.folder / "test.jsonl", cases("train", 3))
     ran = akapen_cli("validate", desk)
     assert (ran.status, "also at train.jsonl line 1" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("typed", ["{text}", "｛｛Text｝｝"])
+def test_a_placeholder_that_would_not_be_filled_gets_a_warning(typed, desk):
+    desk.write("prompt.md", f'# Refund policy\n{{{{text}}}} {{"label": 1}}\n{typed}\n')
+    [warning] = [each for each in akapen.validate(desk).warnings if each.startswith("prompt.md")]
+    assert warning.startswith(f"prompt.md line 3: {typed} is sent as it stands")

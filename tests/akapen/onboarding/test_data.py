@@ -1,4 +1,3 @@
-import json
 from collections import Counter
 
 import pytest
@@ -42,6 +41,15 @@ def test_the_same_sheet_again_changes_nothing_but_a_corrected_label(desk, batch)
     assert akapen.split_data(desk, batch(NEW)).backups == []
     dealt = akapen.split_data(desk, batch([{**NEW[0], "label": "delivery"}, *NEW[1:]]))
     assert (sum(dealt.added.values()), sum(dealt.updated.values()), homes(desk)) == (0, 1, before)
+
+
+def test_what_was_added_to_a_case_by_hand_survives_the_old_sheet(desk, batch):
+    desk.change_cases("val", lambda row: {**row, "must_pass": True})
+    first, *rest = cases("val", 9)
+    dealt = akapen.split_data(desk, batch([{**first, "label": "other"}, *rest]))
+    val = akapen.Project(desk).cases("val")
+    assert (dealt.updated["val"], val[0].fields["label"]) == (1, "other")
+    assert [case.must_pass for case in val] == [True] * 9
 
 
 def test_splits_that_do_not_exist_yet_are_made_in_the_projects_format(desk, batch):
