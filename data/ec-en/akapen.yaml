@@ -21,6 +21,6 @@ checks:
   - {type: contains, name: required phrases, field: reply, expected: must_include}
   - {type: excludes, name: forbidden phrases, field: reply, expected: must_not_include}
   - {type: date, name: delivery date, field: reply, expected: order.eta, today: received, when: {tags: asks_date}}
-  - {type: amount, name: amount, field: reply, expected: order.amount, when: {tags: asks_amount}}
+  - {type: amount, name: amount, field: reply, expected: order.amount, currency: USD, when: {tags: asks_amount}}
 models:
   task: {name: local}  # or {name: openai/gpt-4.1-mini, api_key_env: OPENAI_API_KEY}

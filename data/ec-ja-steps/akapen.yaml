@@ -21,6 +21,6 @@ checks:
   - {type: contains, name: required phrases, field: reply, expected: must_include}
   - {type: excludes, name: forbidden phrases, field: reply, expected: must_not_include}
   - {type: date, name: delivery date, field: reply, expected: order.eta, today: received, when: {tags: asks_date}}
-  - {type: amount, name: amount, field: reply, expected: order.amount, when: {tags: asks_amount}}
+  - {type: amount, name: amount, field: reply, expected: order.amount, currency: JPY, when: {tags: asks_amount}}
 # 内蔵モデルは日本語を書けません。次の行の # を外して、使うモデルを指定してください。
 # models: {task: {name: openai/gpt-4.1-mini, api_key_env: OPENAI_API_KEY}}
