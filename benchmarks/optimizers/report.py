@@ -82,7 +82,7 @@ def plot(rows: Iterable[Row], path: Path) -> None:
                 drawn[system] = axes.axhline(y[0], linestyle="--", linewidth=1, color=f"C{number}")
         axes.set_title(task, parse_math=False)
         axes.set(xlabel="rollouts", ylabel="test score", xlim=(0, None))
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(drawn.values(), drawn.keys(), loc="outside right center", frameon=False)
     figure.savefig(path)
 

@@ -1,7 +1,8 @@
 """Plain DSPy with its JSONAdapter. Of ours it has only the checks, and the gateway as its cache and meter.
 
 Both optimizers take another step as long as they are under budget, so they may overrun it by one step.
-A repeated request is not counted, as it is not for our optimizers.
+MIPROv2 always bootstraps its demos, validates the seed and makes one trial, whatever the budget.
+A repeated request counts once, as it does for our optimizers.
 """
 
 from __future__ import annotations
