@@ -63,7 +63,7 @@ def _field(name: str, schema: Schema) -> str:
     """Whatever the type's name does not say is shown as JSON Schema."""
     said = {"description", "enum", "type"} if _type(schema) != "JSON" else {"description"}
     rest = {key: value for key, value in schema.items() if key not in said}
-    details = " ".join(filter(None, [schema.get("description"), rest and _json(rest)]))
+    details = " ".join(filter(None, [schema.get("description"), _json(rest) if rest else None]))
     return f"`{name}` ({_type(schema)})" + (f": {details}" if details else "")
 
 
