@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from akapen.onboarding.sampling import sample_data as sample_data
     from akapen.onboarding.splitting import split_data as split_data
     from akapen.optimizing import optimize as optimize
+    from akapen.production.adopting import adopt as adopt
+    from akapen.production.exporting import export as export
+    from akapen.production.predicting import predict as predict
     from akapen.project import Project as Project
     from akapen.run import Run as Run
     from akapen.search.proposer import ProposalContext as ProposalContext
@@ -56,7 +59,9 @@ _HOMES = {
     "assert_passes": "evaluating",
     "compare": "lab.comparing",
     "delete_runs": "lab.history",
+    "adopt": "production.adopting",
     "evaluate": "evaluating",
+    "export": "production.exporting",
     "init": "templates",
     "init_from": "onboarding.from_table",
     "split_data": "onboarding.splitting",
@@ -66,6 +71,7 @@ _HOMES = {
     "list_runs": "lab.history",
     "optimize": "optimizing",
     "rescore": "lab.rescoring",
+    "predict": "production.predicting",
     "run_demo": "demo",
     "score_with_labels": "calibration.grading",
     "validate": "validating",

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import copy
-import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from akapen.candidate import Candidate, digest
+from akapen import fingerprints
+from akapen.bots.source import is_metered, load_program
+from akapen.candidate import Candidate
 from akapen.cases import SPLITS, Case, Split, load_cases, refuse_leaks, stratified_sample
+from akapen.demos_file import demos_path, read_demos
 from akapen.errors import InputError
 from akapen.files import read_text
-from akapen.models.endpoint import Endpoint, without_credentials
+from akapen.models.endpoint import Endpoint
+from akapen.privacy import Address, model_objection
+from akapen.project_checks import case_paths, project_check
 from akapen.prompt import PLACEHOLDER, Prompt, title_key
-from akapen.request import FREE_TEXT, Form, names_input
-from akapen.settings import Role
+from akapen.request import Form, names_input
+from akapen.search.masking import masked
+from akapen.settings import Model, Role
 from akapen.settings_file import SettingsFile, suggest
-from metrics import Check, JudgeModel, Metric, build_check
+from metrics import JudgeModel, Metric
 from metrics.fields import MISSING, lookup
 
 ONLY_PART = "prompt"
@@ -30,30 +35,41 @@ class Project:
 
     def __init__(self, folder: str | Path = ".", **overrides: Any) -> None:
         self.folder = Path(folder)
+        self.overrides = overrides
         self.file = SettingsFile(self.folder, overrides)
         self.settings = settings = self.file.settings
         self.form = Form(settings.outputs, settings.language, settings.contract)
-        given = settings.prompt
-        self.prompt_files = {ONLY_PART: given} if isinstance(given, str) else given
+        self.prompt_files, own_texts = self._parts()
         self.prompts = {
-            part: self.read_prompt(self.folder / name) for part, name in self.prompt_files.items()
+            part: self.read_prompt(self.folder / name)
+            if part not in own_texts
+            else self._prompt(own_texts[part], f"the instructions of {part}")
+            for part, name in self.prompt_files.items()
         }
         self.require_locks(self.prompts)
-        self.seed = Candidate({part: prompt.editable for part, prompt in self.prompts.items()})
-        self.checks = [self._check(index, each) for index, each in enumerate(settings.checks)]
+        kept = {part: read_demos(demos_path(self.folder / name)) for part, name in self.prompt_files.items()}
+        demos = {part: each for part, each in kept.items() if each}
+        self.seed = Candidate({part: prompt.editable for part, prompt in self.prompts.items()}, demos)
+        self.checks = [project_check(self.file, index) for index in range(len(settings.checks))]
+        for index, entry in enumerate(settings.trusted):
+            if not Address.parse(entry):
+                raise self.file.error(f'"{entry}" is not a host, HOST:PORT or URL', "trusted", index)
 
     def read_prompt(self, path: Path) -> Prompt:
-        text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+        return self._prompt(read_text(path), path.name)
+
+    def _prompt(self, text: str, name: str) -> Prompt:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
         if not text.strip():
-            raise InputError(f"{path.name} line 1: the prompt is empty")
+            raise InputError(f"{name} line 1: the prompt is empty")
         for match in PLACEHOLDER.finditer(text):
             if not names_input(match[1], self.settings.inputs):
                 line = text.count("\n", 0, match.start()) + 1
                 inputs = ", ".join(self.settings.inputs)
-                raise InputError(f"{path.name} line {line}: {match[0]} is not one of the inputs: {inputs}")
+                raise InputError(f"{name} line {line}: {match[0]} is not one of the inputs: {inputs}")
         prompt, limit = Prompt(text, self.settings.locked), self.settings.max_chars
         if limit and len(prompt.editable) > limit:
-            size = f"the editable text of {path.name} has {len(prompt.editable):,} characters"
+            size = f"the editable text of {name} has {len(prompt.editable):,} characters"
             raise self.file.error(f"{size}, more than max_chars ({limit:,})", "max_chars")
         return prompt
 
@@ -71,6 +87,15 @@ class Project:
         """Each part's text with its locked sections put back."""
         return {part: prompt.render(candidate.texts[part]) for part, prompt in self.prompts.items()}
 
+    def form_of(self, candidate: Candidate) -> Form:
+        """Both the requests that are scored and their export take it from here."""
+        return self.form
+
+    @cached_property
+    def bot_is_metered(self) -> bool:
+        """If not, the bot calls a model of its own, and the project needs no task model."""
+        return is_metered(self)
+
     def metric(self, judge: JudgeModel | None = None) -> Metric:
         try:
             return Metric(self.checks, self.settings.language, judge, self.folder)
@@ -83,6 +108,7 @@ class Project:
         files = {split: getattr(self.settings.data, split) for split in SPLITS}
         splits = {split: self._load(split, name) for split, name in files.items() if name}
         refuse_leaks(splits, self.settings.inputs)
+        self._refuse_tested_demos(splits.get("test", []))
         cases = [case for each in splits.values() for case in each]
         for index, check in enumerate(self.checks):
             for path in check.when or ():
@@ -122,59 +148,53 @@ class Project:
 
     def endpoint(self, role: Role) -> Endpoint:
         if model := self.settings.models.of(role):
-            return Endpoint(role, model, self.folder)
+            return self.endpoint_for(role, model)
         why = " (the embedded one cannot write Japanese)" if self.settings.language == "ja" else ""
         line = _MODEL_LINE.format(role=role)
         raise self.file.error(
             f"this project needs a {role} model{why}. Add a line such as:\n  {line}", "models"
         )
 
+    def endpoint_for(self, role: Role, model: Model) -> Endpoint:
+        """The only way to a model, whether or not the settings name it."""
+        endpoint = Endpoint(role, model, self.folder)
+        if self.settings.private and (why := model_objection(model, self.settings.trusted)):
+            raise self.file.error(f"this project is private, so {endpoint} is refused: {why}", "private")
+        return endpoint
+
     def recorded_settings(self) -> dict[str, Any]:
         """Without anything that may be a key."""
-        settings = self.settings.model_dump(mode="json")
-        for model in filter(None, settings["models"].values()):
-            model["headers"] = dict.fromkeys(model["headers"], "[hidden]")
-            model["api_base"] = model["api_base"] and without_credentials(model["api_base"])
-        return settings
+        return fingerprints.recorded_settings(self.settings)
 
     def fingerprints(self) -> dict[str, str]:
         """Of each thing that decides a result, so that a change can be named."""
-        settings = self.recorded_settings()
-        harmless = ("timeout", "price", "api_key_env", "headers")
-        parts: dict[str, Any] = {
-            "prompt": [{part: prompt.text for part, prompt in self.prompts.items()}, settings["locked"]],
-            "limits": [settings["max_chars"], settings["max_demos"]],
-            "schema": [settings[key] for key in ("inputs", "outputs", "contract", "language")],
-            "checks": [check.fingerprint(self.folder) for check in self.checks],
-            "bot": settings["bot"],
-        }
-        for role, model in settings["models"].items():
-            parts[f"{role} model"] = model and {k: v for k, v in model.items() if k not in harmless}
-        for split, cases in self.splits.items():
-            parts[f"{split} data"] = [(case.id, case.fields) for case in cases]
-        return {name: digest(value)[:16] for name, value in parts.items()}
+        return fingerprints.fingerprints(self)
 
-    def _check(self, index: int, given: dict[str, Any]) -> Check:
-        outputs = self.settings.outputs or {FREE_TEXT: {"type": "string"}}
-        try:
-            check = build_check(given)
-        except ValueError as error:
-            raise self.file.error(str(error), "checks", index) from None
-        filled: dict[str, Any] = {}
-        if "field" not in given and check.field == FREE_TEXT and len(outputs) == 1:
-            [filled["field"]] = outputs
-        field = filled.get("field", check.field)
-        whole_answer = "field" not in given and check.type == "function"
-        known = field in outputs or field.partition(".")[0] in outputs or self.settings.bot.program
-        if field and not (known or whole_answer):
-            message = f'field "{field}" is not one of the outputs: {", ".join(outputs)}'
-            raise self.file.error(message, "checks", index, "field")
-        if getattr(check, "schema", {}) is None:
-            everything = {"type": "object", "properties": outputs, "required": list(outputs)}
-            filled["schema"] = outputs.get(field) if field else everything
-        if getattr(check, "show", ()) is None:
-            filled["show"] = tuple(self.settings.inputs)
-        return dataclasses.replace(check, **filled) if filled else check
+    def _parts(self) -> tuple[dict[str, str], dict[str, str]]:
+        """Each part's file, and a program's own instructions for the parts that have none yet."""
+        given = self.settings.prompt
+        if not isinstance(given, str):
+            return given, {}
+        if not self.settings.bot.program or "prompt" in self.settings.model_fields_set:
+            return {ONLY_PART: given}, {}
+        texts = {name: each.signature.instructions for name, each in load_program(self).named_predictors()}
+        if not texts:
+            raise self.file.error("the program has no predictor, so nothing to prompt", "bot", "program")
+        files = {name: f"prompt.{name}.md" for name in texts}
+        if len(texts) == 1:
+            files, texts = {ONLY_PART: given}, {ONLY_PART: texts.popitem()[1]}
+        return files, {part: texts[part] for part, name in files.items() if not (self.folder / name).exists()}
+
+    def _refuse_tested_demos(self, cases: list[Case]) -> None:
+        """After a new split, an adopted demo may have become a test case."""
+        for part, demos in self.seed.demos.items():
+            for case in cases:
+                inputs = self.inputs_of(case)
+                for demo in demos:
+                    shown = masked([inputs, case.history]) if demo.case == case.id else [inputs, case.history]
+                    if shown == [demo.inputs, demo.history]:
+                        name = demos_path(Path(self.prompt_files[part])).name
+                        raise InputError(f"{case.source}: this test case is a demo in {name}; remove one")
 
     def _load(self, split: Split, name: str) -> list[Case]:
         settings = self.settings
@@ -184,7 +204,7 @@ class Project:
             self.folder / name,
             inputs=settings.inputs,
             outputs=settings.outputs,
-            known=list(dict.fromkeys(path for check in self.checks for path in _paths(check))),
+            known=list(dict.fromkeys(path for check in self.checks for path in case_paths(check))),
             encoding=settings.encoding,
         )
         metric = self.metric()
@@ -192,14 +212,6 @@ class Project:
             if problems := metric.problems_with(case.fields):
                 raise InputError(f"{case.source}: {problems[0]}")
         return cases
-
-
-def _paths(check: Check) -> Iterator[str]:
-    """The fields of a case that a check names."""
-    yield from check.when or ()
-    for setting in ("expected", "today"):
-        if (path := getattr(check, setting, None)) and isinstance(path, str):
-            yield path
 
 
 def as_project(project: Project | str | Path) -> Project:

@@ -20,6 +20,10 @@ from metrics.fields import MISSING, excerpt, lookup, say
 FREE_TEXT = "answer"
 
 
+class Blanks(dict[str, Any]):
+    """Inputs that stand for any case. They leave a prompt's placeholders as they are."""
+
+
 @dataclass(frozen=True)
 class Form:
     """How a project asks for its outputs."""
@@ -45,7 +49,10 @@ class Form:
     ) -> Messages:
         """The unchanging text comes first, so that prefix caches hit."""
         placed = set(PLACEHOLDER.findall(prompt))
-        rest = {name: value for name, value in inputs.items() if name not in placed}
+        # As an input too, the history is still sent once: at its placeholder, or else as turns.
+        history = () if "history" in placed else history
+        said = _without_history(inputs)
+        rest = {name: value for name, value in said.items() if name not in placed}
         # Without our contract, a prompt that holds the whole case is the user's turn, as in production.
         is_turn = not (rest or self.contract)
         turns: Messages = []
@@ -54,10 +61,11 @@ class Form:
             gap = "\n" if prompt.endswith("\n") else "\n\n"
             turns.append(_turn("system", fill(prompt, inputs) + (gap + added if added else "")))
         for demo in demos:
-            asked = fill(prompt, demo.inputs) if is_turn else self._case(demo.inputs, is_demo=True)
+            shown = _without_history(demo.inputs)
+            asked = fill(prompt, demo.inputs) if is_turn else self._case(shown, is_demo=True)
             turns += [*demo.history, _turn("user", asked), _turn("assistant", self._answer(demo.outputs))]
         turns += [_turn(each["role"], each["content"]) for each in history]
-        return [*turns, _turn("user", fill(prompt, inputs) if is_turn else self._case(rest or inputs))]
+        return [*turns, _turn("user", fill(prompt, inputs) if is_turn else self._case(rest or said))]
 
     def read(self, reply: Reply) -> dict[str, Any]:
         """The answer's fields. Nothing is repaired: production code would not repair it either."""
@@ -94,7 +102,7 @@ def fill(prompt: str, inputs: Mapping[str, Any]) -> str:
         found = lookup(inputs, match[1]) if names_input(match[1], inputs) else match[0]
         return "" if found is MISSING else as_text(found)
 
-    return PLACEHOLDER.sub(value, prompt)
+    return prompt if isinstance(inputs, Blanks) else PLACEHOLDER.sub(value, prompt)
 
 
 def names_input(placeholder: str, inputs: Container[str]) -> bool:
@@ -105,6 +113,10 @@ def as_text(value: Any) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _without_history(inputs: Mapping[str, Any]) -> Mapping[str, Any]:
+    return {name: value for name, value in inputs.items() if name != "history"} or inputs
 
 
 def _turn(role: str, content: str) -> dict[str, str]:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import itertools
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cached_property
 from typing import Any, TypeVar
 
-from akapen.bots import Bot
+from akapen.bots import Bot, Script
 from akapen.candidate import Candidate
 from akapen.cases import Case, Split
-from akapen.errors import AkapenError, Halt, Malformed, RunError, cause
+from akapen.errors import AkapenError, CallFailed, Halt, Malformed, RunError, cause
 from akapen.models.gateway import Gateway
 from akapen.models.reply import Messages, Reply
 from akapen.project import Project
@@ -21,12 +23,14 @@ from akapen.record.reader import RunReader
 from akapen.record.writer import RunWriter
 from akapen.rollout import Answer, Rollout, Spend
 from akapen.settings import Role
-from metrics import Marking
+from metrics import Marking, Metric
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 UNSCORED_IN_A_ROW = 5
+OUTSIDE = "bot"
+"""The role under which calls that go round the gateway are recorded."""
 _ask: ContextVar[Callable[..., Reply]] = ContextVar("ask")
 
 
@@ -38,25 +42,37 @@ class Runner:
         self.gateway = gateway
         self.writer = writer
         self.concurrency = concurrency
-        self.metric = project.metric(
-            lambda messages, schema: _ask.get()("judge", messages, schema).finished_text()
-        )
         self.on_rollout: Callable[[Rollout], None] = lambda _: None
-        self._bot = bot
+        self.bot = bot
         self._places: dict[Case, tuple[Split, int]] = {
             case: (split, position)
             for split, cases in project.splits.items()
             for position, case in enumerate(cases)
         }
-        self._prompts: dict[str, Mapping[str, str]] = {}
+        self._scripts: dict[str, Script] = {}
         self._recorded = {
             (each.candidate, each.split, each.case.id, each.repeat): each
             for each in RunReader(writer.store, writer.run).rollouts()
-            if each.score is not None
+            if self._is_settled(each)
         }
         self._unscored = 0
         self._never_scored: dict[str, int] = {}
         self._lock = threading.Lock()
+
+    @cached_property
+    def metric(self) -> Metric:
+        return self.project.metric(
+            lambda messages, schema: _ask.get()("judge", messages, schema).finished_text()
+        )
+
+    def script(self, candidate: Candidate, prompts: Mapping[str, str]) -> Script:
+        return Script(prompts, candidate.demos, self.project.form_of(candidate))
+
+    def count_outside(self, model: str, seconds: float = 0.0) -> None:
+        """Records a call of which no tokens or cost are known."""
+        call = self.writer.begin_call(OUTSIDE, model, "", Spend())
+        reply = Reply("", spend=Spend(seconds=seconds), metered=False)
+        self.writer.end_call(call, reply, self.gateway.budget.elapsed)
 
     def add(
         self,
@@ -66,7 +82,8 @@ class Runner:
         prompts: Mapping[str, str] | None = None,
     ) -> None:
         """A candidate must be added before it answers. Its whole prompts are the project's unless given."""
-        self._prompts[candidate.id] = prompts = prompts or self.project.whole(candidate)
+        prompts = prompts or self.project.whole(candidate)
+        self._scripts[candidate.id] = self.script(candidate, prompts)
         self.writer.add_candidate(candidate, prompts, parents, origin)
 
     def rollout(self, candidate: Candidate, case: Case, repeat: int = 0) -> Rollout:
@@ -76,7 +93,12 @@ class Runner:
         else:
             self.gateway.check()
             with self._metered(repeat) as spends:
+                started = time.monotonic()
                 answer = self.gateway.in_time(lambda: self._answer(candidate, case))
+                if not self.project.bot_is_metered:
+                    # A time cap needs it, to keep room for the test.
+                    spends.append(Spend(seconds=time.monotonic() - started))
+                    self.count_outside(self.project.settings.bot.kind, spends[-1].seconds)
                 marking = self.gateway.in_time(lambda: self.mark(case, answer))
             rollout = Rollout(candidate.id, split, case, answer, marking, sum(spends, Spend()), repeat)
             self.writer.add_rollouts([(rollout, position)])
@@ -88,7 +110,7 @@ class Runner:
         return self.each(lambda case: self.rollout(candidate, case, repeat), cases)
 
     def mark(self, case: Case, answer: Answer) -> Marking:
-        if answer.error:
+        if answer.error or not self.project.checks:
             return Marking(None, ())
         if answer.malformed:
             return self.metric.mark_malformed(case.fields, answer.malformed)
@@ -145,24 +167,38 @@ class Runner:
             _ask.reset(token)
 
     def _answer(self, candidate: Candidate, case: Case) -> Answer:
-        metered, prompts = _ask.get(), self._prompts[candidate.id]
+        metered = _ask.get()
+        failures: list[CallFailed | Halt] = []
 
         def ask(messages: Messages, schema: Mapping[str, Any] | None = None) -> Reply:
-            return metered("task", messages, schema)
+            try:
+                return metered("task", messages, schema)
+            except (CallFailed, Halt) as failure:
+                failures.append(failure)
+                raise
 
         try:
-            return self._bot.answer(prompts, candidate.demos, case, ask)
+            answer = self.bot.answer(self._scripts[candidate.id], case, ask)
         except Malformed as error:
-            return Answer(malformed=str(error), text=error.text)
+            answer = Answer(malformed=str(error), text=error.text)
         except RunError:
             raise
-        except Exception as error:
-            return Answer(error=cause(error))
+        except (Exception, SystemExit) as error:
+            answer = Answer(error=cause(error))
+        # What a bot falls back on when a call fails says nothing about the prompt.
+        for failure in failures:
+            if isinstance(failure, Halt):
+                raise failure
+        return Answer(error=cause(failures[0])) if failures else answer
+
+    def _is_settled(self, rollout: Rollout) -> bool:
+        """Scored; or, in a run without checks, answered."""
+        return rollout.score is not None if self.project.checks else not rollout.answer.error
 
     def _watch(self, rollout: Rollout) -> None:
         """Ends the run when cases keep going unscored, or one check does wherever it applies."""
         with self._lock:
-            self._unscored = self._unscored + 1 if rollout.score is None else 0
+            self._unscored = 0 if self._is_settled(rollout) else self._unscored + 1
             worst, note = self._unscored, rollout.note
             for mark in rollout.marking.marks:
                 if mark.status == "unscored":
@@ -171,7 +207,8 @@ class Runner:
                 elif mark.score is not None:
                     self._never_scored[mark.check] = 0
         if worst >= UNSCORED_IN_A_ROW:
+            done = "scored" if self.project.checks else "answered"
             error = RunError(
-                f"{worst} cases in a row could not be scored; the last, {rollout.case.source}: {note}"
+                f"{worst} cases in a row could not be {done}; the last, {rollout.case.source}: {note}"
             )
             raise self.gateway.halt("error", error)

@@ -11,19 +11,22 @@ from akapen.errors import Halt, InputError, RunError
 from akapen.models.budget import Budget, Caps
 from akapen.models.endpoint import CONCURRENCY, Endpoint
 from akapen.models.gateway import Gateway
+from akapen.outside import outside_calls, refuse_caps
+from akapen.production.template import note_export
 from akapen.project import Project
 from akapen.record.reader import RunReader
 from akapen.record.store import Store
 from akapen.record.writer import RunWriter
 from akapen.rollout import Spend
-from akapen.runner import Runner
+from akapen.runner import OUTSIDE, Runner
 from akapen.settings import Role
 
 MOST_CONCURRENCY = 512
 
 
 def endpoints(project: Project, roles: Sequence[Role]) -> dict[Role, Endpoint]:
-    """For these roles, and for the judge if a check needs one."""
+    """For these roles, and the judge if a check needs one. A bot with its own model needs no task model."""
+    roles = [role for role in roles if role != "task" or project.bot_is_metered]
     judge: list[Role] = ["judge"] if any(check.needs_judge for check in project.checks) else []
     return {role: project.endpoint(role) for role in [*roles, *judge]}
 
@@ -42,6 +45,9 @@ def running(
 ) -> Iterator[Runner]:
     """All that can be refused is refused before the run enters the record."""
     models = endpoints(project, roles)
+    answers = "task" in roles
+    if answers:
+        refuse_caps(project, caps)
     unpriced = [role for role, endpoint in models.items() if endpoint.tariff is None]
     if unpriced and caps.max_cost is not None:
         raise project.file.error(
@@ -52,8 +58,11 @@ def running(
     if concurrency is not None and not 1 <= concurrency <= MOST_CONCURRENCY:
         raise InputError(f"concurrency must be from 1 to {MOST_CONCURRENCY}, not {concurrency}")
     clients = [endpoint.client for endpoint in models.values()]
-    concurrency = concurrency or (clients[0].concurrency if clients else CONCURRENCY)
+    usual = clients[0].concurrency if clients and project.bot_is_metered else CONCURRENCY
+    concurrency = concurrency or usual
     bot, fingerprints = load_bot(project), project.fingerprints()
+    if project.checks:
+        project.metric()
     if resumed:
         if changed := [
             name for name, value in fingerprints.items() if resumed.fingerprints.get(name) != value
@@ -64,12 +73,20 @@ def running(
     else:
         store = Store(project.folder, create=True)
         writer = RunWriter.start(store, kind, project.recorded_settings(), options, fingerprints)
-    writer.note(unpriced=unpriced)
+    outside = [OUTSIDE] if resumed and resumed.result.get("unmetered") else []
+    writer.note(unpriced=[*unpriced, *outside])
     budget = Budget(caps, resumed.charged() if resumed else Spend(), started)
+    if answers and "reflection" in models:
+        # A search compares the two, to tell whether the reflection model's key is yet to be tried.
+        models.setdefault("task", models["reflection"])
     gateway = Gateway(models, writer, budget, concurrency)
     status = "failed"
     try:
-        yield Runner(project, bot, gateway, writer, concurrency)
+        runner = Runner(project, bot, gateway, writer, concurrency)
+        with outside_calls(runner, unpriced, answers=answers):
+            yield runner
+        if answers:
+            note_export(runner)
         status = "done"
     except Halt as halt:
         error = halt.error or RunError(f"stopped by {halt.reason}")
@@ -81,4 +98,5 @@ def running(
         raise
     finally:
         gateway.halt(status)
+        bot.close()
         writer.finish(status, budget.elapsed)

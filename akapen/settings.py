@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import Annotated, Any, Literal
 
 import jsonschema
@@ -16,6 +17,8 @@ from pydantic import (
 )
 
 Role = Literal["task", "reflection", "judge"]
+OWN_BOT = "bot"
+"""In `trusted`, it stands for wherever the bot's own code sends cases."""
 
 
 def _listed(value: Any) -> Any:
@@ -24,6 +27,10 @@ def _listed(value: Any) -> Any:
 
 def _named(value: Any) -> Any:
     return {"name": value} if isinstance(value, str) else value
+
+
+def _words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
 
 
 def _valid_schema(schema: dict[str, Any]) -> dict[str, Any]:
@@ -35,6 +42,9 @@ def _valid_schema(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 Names = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+Words = Annotated[
+    list[str], Field(min_length=1), BeforeValidator(_words, json_schema_input_type=str | list[str])
+]
 Schema = Annotated[dict[str, Any], AfterValidator(_valid_schema)]
 
 
@@ -112,11 +122,36 @@ class Data(Strict):
     """Cases that decide the verdict."""
 
 
+_KINDS = ("program", "function", "command")
+
+
 class Bot(Strict):
     program: str | None = None
     """A DSPy module, or a class or function that makes one: `FILE.py:NAME` or `module:NAME`."""
+    function: str | None = None
+    """A Python function, `FILE.py:NAME` or `module:NAME`. Its parameters' names say what it is given."""
+    command: Words | None = None
+    """Run in the project's folder for each case, without a shell, with JSON on standard input."""
     args: dict[str, Any] = {}
-    """Keyword arguments for making the program."""
+    """Keyword arguments for making the program, or for each call of the function."""
+    timeout: float = Field(default=120, gt=0)
+    """Seconds that the command may take for one case."""
+    demos: bool = False
+    """Whether the command uses the `demos` that it is given."""
+
+    @property
+    def kind(self) -> str:
+        return next((kind for kind in _KINDS if getattr(self, kind)), "prompt")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Bot:
+        if len(kinds := [kind for kind in _KINDS if getattr(self, kind)]) > 1:
+            raise ValueError(f"give either {kinds[0]} or {kinds[1]}, not both")
+        if self.args and not (self.program or self.function):
+            raise ValueError("args go with a program or a function")
+        if not self.command and (self.demos or self.timeout != 120):
+            raise ValueError("timeout and demos go with a command")
+        return self
 
 
 class Plugin(BaseModel):
@@ -133,7 +168,7 @@ class Settings(Strict):
     language: Literal["en", "ja"] = "en"
     """Of the notes and of rewrites."""
     prompt: str | dict[str, str] = "prompt.md"
-    """The prompt file, or one file for each predictor of a program."""
+    """The prompt file, or one file for each predictor of a program. A program may do without."""
     locked: Names = []
     """Headings whose sections, with their subsections, never change."""
     max_chars: int | None = Field(None, gt=0)
@@ -151,6 +186,10 @@ class Settings(Strict):
     """Whether to add our output contract and schema to the request."""
     checks: list[dict[str, Any]] = Field(min_length=1)
     bot: Bot = Bot()
+    private: bool = False
+    """Whether cases may go only to loopback, the embedded model and what is `trusted`."""
+    trusted: Names = []
+    """Hosts or URLs that may see a private project's cases; `bot` for a bot whose calls cannot be seen."""
     models: Models = Models()
     optimizer: NamedPlugin = Plugin(name="gepa")
     proposer: NamedPlugin = Plugin(name="red_pen")
@@ -159,4 +198,6 @@ class Settings(Strict):
     def _labels_stay_hidden(self) -> Settings:
         if shared := sorted(set(self.inputs) & self.outputs.keys()):
             raise ValueError(f"{shared[0]} is both an input and an output, so the bot would see the label")
+        if self.trusted and "private" not in self.model_fields_set:
+            raise ValueError("trusted protects nothing without `private: true`")
         return self

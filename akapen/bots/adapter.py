@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -11,53 +12,42 @@ import dspy
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from akapen.bots.bot import Ask
+from akapen.bots.bot import Ask, Script, Shape
+from akapen.bots.history import as_turns, history_field
 from akapen.candidate import Demo
 from akapen.errors import Malformed
-from akapen.request import Form
 from akapen.rollout import Step
 from metrics.fields import excerpt, say
 
 
 class Adapter(dspy.Adapter):
-    """Serves one case, and notes each step that the program takes."""
+    """Serves one part in one case, and adds each call to `steps`. A predictor with no part keeps its text."""
 
     def __init__(
-        self,
-        form: Form,
-        ask: Ask,
-        parts: Mapping[Any, str],
-        prompts: Mapping[str, str],
-        demos: Mapping[str, Sequence[Demo]],
-        history: Sequence[Mapping[str, str]],
+        self, script: Script, part: str, ask: Ask, history: Sequence[Mapping[str, str]], steps: list[Step]
     ) -> None:
         super().__init__()
-        self.steps: list[Step] = []
-        self._form, self._ask, self._history = form, ask, history
-        self._parts, self._prompts, self._demos = parts, prompts, demos
+        self._script, self._part, self._ask, self._history, self._steps = script, part, ask, history, steps
 
     def __call__(
         self, lm: Any, lm_kwargs: dict[str, Any], signature: Any, demos: list[Any], inputs: dict[str, Any]
     ) -> list[dict[str, Any]]:
-        part = self._parts.get(signature, "")
         # DSPy strips and dedents instructions, which would alter locked text.
-        prompt = self._prompts[part] if part else signature.instructions
-        types = _output_types(signature)
-        form = replace(self._form, outputs={name: self._schema(name, *each) for name, each in types.items()})
-        given = _picked(inputs, signature.input_fields)
-        own = [
-            Demo("", _picked(d, signature.input_fields), _picked(d, signature.output_fields)) for d in demos
-        ]
-        messages = form.messages(prompt, self._demos.get(part) or own, given, self._history)
-        reply = self._ask(messages, form.schema)
-        fields = form.read(reply)
-        self.steps.append(Step(part, given, {name: fields[name] for name in types}))
+        prompt = self._script.prompts[self._part] if self._part else signature.instructions
+        shape, types = shape_of(self._script, self._part, signature, demos), _output_types(signature)
+        given, field = _picked(inputs, shape.inputs), history_field(signature)
+        history = as_turns(inputs[field], signature) if field and field in inputs else self._history
+        reply = self._ask(shape.form.messages(prompt, shape.demos, given, history), shape.form.schema)
+        fields = shape.form.read(reply)
+        self._steps.append(Step(self._part, given, {name: fields[name] for name in types}))
         return [
             {name: self._value(name, fields[name], kind, reply.text) for name, (kind, _) in types.items()}
         ]
 
-    def _schema(self, name: str, _: TypeAdapter[Any], schema: dict[str, Any]) -> Mapping[str, Any]:
-        return self._form.outputs.get(name, schema)
+    async def acall(
+        self, lm: Any, lm_kwargs: dict[str, Any], signature: Any, demos: list[Any], inputs: dict[str, Any]
+    ) -> list[dict[str, Any]]:
+        return await asyncio.to_thread(self, lm, lm_kwargs, signature, demos, inputs)
 
     def _value(self, name: str, value: Any, kind: TypeAdapter[Any], text: str) -> Any:
         try:
@@ -65,11 +55,24 @@ class Adapter(dspy.Adapter):
         except ValidationError as error:
             why = error.errors()[0]["msg"]
             en, ja = f"{name} is {excerpt(value)}: {why}", f"{name} が {excerpt(value)} になっています: {why}"
-            raise Malformed(say(self._form.language, en=en, ja=ja), text) from None
+            raise Malformed(say(self._script.form.language, en=en, ja=ja), text) from None
 
 
-def _picked(values: Mapping[str, Any], names: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: to_jsonable_python(values[name], fallback=str) for name in names if name in values}
+def shape_of(script: Script, part: str, signature: Any, own_demos: Sequence[Any]) -> Shape:
+    """The project's schema of a field stands before the signature's, and a candidate's demos too."""
+    stated = script.form.outputs
+    outputs = {name: stated.get(name, schema) for name, (_, schema) in _output_types(signature).items()}
+    inputs = [name for name in signature.input_fields if name != history_field(signature)]
+    demos = script.demos.get(part) or [Demo("", _picked(d, inputs), _picked(d, outputs)) for d in own_demos]
+    return Shape(replace(script.form, outputs=outputs), inputs, demos)
+
+
+def jsonable(value: Any) -> Any:
+    return value.content if isinstance(value, dspy.Reasoning) else to_jsonable_python(value, fallback=str)
+
+
+def _picked(values: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: jsonable(values[name]) for name in names if name in values}
 
 
 @lru_cache(maxsize=256)
@@ -77,7 +80,7 @@ def _output_types(signature: Any) -> dict[str, tuple[TypeAdapter[Any], dict[str,
     found = {}
     for name, field in signature.output_fields.items():
         kind: TypeAdapter[Any] = TypeAdapter(field.annotation)
-        schema = kind.json_schema()
+        schema = TypeAdapter(str).json_schema() if field.annotation is dspy.Reasoning else kind.json_schema()
         schema = _inlined(schema, schema.pop("$defs", {}))
         description = field.json_schema_extra.get("desc", "")
         if description and not description.startswith("${"):

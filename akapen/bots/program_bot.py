@@ -1,70 +1,128 @@
-"""A bot that is a DSPy program. Each predictor with a prompt file is one part."""
+"""A bot that is a DSPy program. Each predictor with a prompt is one part."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+import inspect
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import dspy
-from pydantic_core import to_jsonable_python
 
-from akapen.bots.adapter import Adapter
-from akapen.bots.bot import Ask
+from akapen.bots.adapter import Adapter, jsonable, shape_of
+from akapen.bots.awaiting import awaited
+from akapen.bots.bot import Ask, Bot, Script, Shape
+from akapen.bots.exchange import fields_of
+from akapen.bots.history import as_history, history_field
+from akapen.bots.source import load_program
 from akapen.candidate import Demo
 from akapen.cases import Case
-from akapen.errors import cause
 from akapen.models.dspy_lm import metered_lm
 from akapen.project import Project
-from akapen.rollout import Answer
-from metrics.loading import load_object
+from akapen.rollout import Answer, Step
 
 
-class ProgramBot:
+class ProgramBot(Bot):
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._program = _load(project)
-        predictors = [name for name, _ in self._program.named_predictors()]
+        self._program = program = load_program(project)
+        self._predictors = predictors = dict(program.named_predictors())
         if isinstance(project.settings.prompt, str) and len(predictors) == 1:
             self._parts = dict(zip(predictors, project.prompts, strict=True))
-        elif project.prompts.keys() <= set(predictors):
+        elif project.prompts.keys() <= predictors.keys():
             self._parts = {part: part for part in project.prompts}
         else:
             example = ", ".join(f"{name}: {name}.md" for name in predictors)
             message = f"name a prompt file for each predictor to optimize, as in prompt: {{{example}}}"
             raise project.file.error(message, "prompt")
-        self._with_prompts = lru_cache(maxsize=16)(self._copy)
+        self._is_async = not hasattr(type(program), "forward") and hasattr(type(program), "aforward")
+        forward = getattr(type(program), "aforward" if self._is_async else "forward", program)
+        self._takes_history = "history" in inspect.signature(forward).parameters
+        signatures = (predictor.signature for predictor in predictors.values())
+        self._conversing = next(filter(history_field, signatures), None)
+        self._idle: list[_Copy] = []
 
-    def answer(
-        self, prompts: Mapping[str, str], demos: Mapping[str, Sequence[Demo]], case: Case, ask: Ask
-    ) -> Answer:
-        program, parts = self._with_prompts(tuple(prompts.items()))
-        adapter = Adapter(self._project.form, ask, parts, prompts, demos, case.history)
-        with dspy.context(lm=metered_lm(ask), adapter=adapter, trace=[], disable_history=True):
-            prediction = program(**self._project.inputs_of(case))
-        fields = to_jsonable_python(dict(prediction.items()), fallback=str)
-        return Answer(fields, tuple(adapter.steps))
+    @property
+    def notices(self) -> list[str]:
+        own = ", ".join(name for name, predictor in self._predictors.items() if predictor.lm)
+        return [f"The task model answers in place of the program's own for: {own}."] if own else []
 
-    def _copy(self, prompts: tuple[tuple[str, str], ...]) -> tuple[dspy.Module, dict[Any, str]]:
-        """The program with these prompts, and the part that each of its signatures stands for."""
-        program, texts, parts = self._program.deepcopy(), dict(prompts), {}
+    def answer(self, script: Script, case: Case, ask: Ask) -> Answer:
+        steps: list[Step] = []
+        lm = metered_lm(ask)
+
+        def context(part: str) -> AbstractContextManager[Any]:
+            adapter = Adapter(script, part, ask, case.history, steps)
+            return dspy.context(lm=lm, adapter=adapter, trace=[], disable_history=True)  # type: ignore[no-any-return]
+
+        inputs = deepcopy(self._project.inputs_of(case))
+        if self._takes_history:
+            turns = deepcopy(case.history)
+            inputs["history"] = as_history(turns, self._conversing) if self._conversing else turns
+        try:
+            copy = self._idle.pop()
+        except IndexError:
+            copy = _Copy(self._program, self._parts)
+        copy.serve(script, context)
+        with context(""):
+            result = awaited(copy.program.acall(**inputs)) if self._is_async else copy.program(**inputs)
+        # Not after an error: the case's threads may still be using it.
+        self._idle.append(copy)
+        if hasattr(result, "items"):
+            return Answer({name: jsonable(value) for name, value in result.items()}, tuple(steps))
+        return Answer(fields_of(result, script.form), tuple(steps))
+
+    def shapes(self, script: Script) -> dict[str, Shape]:
+        return {
+            part: shape_of(script, part, self._predictors[name].signature, self._predictors[name].demos)
+            for name, part in self._parts.items()
+        }
+
+    def dspy_state(self, script: Script) -> dict[str, Any]:
+        program = self._program.deepcopy()
         for name, predictor in program.named_predictors():
             predictor.lm = None
-            if part := self._parts.get(name):
-                predictor.signature = predictor.signature.with_instructions(texts[part])
-                parts[predictor.signature] = part
-        return program, parts
+            if demos := script.demos.get(self._parts.get(name, "")):
+                predictor.demos = [_example(demo, predictor.signature) for demo in demos]
+        state: dict[str, Any] = program.dump_state()
+        for name, part in self._parts.items():
+            # Set here, because DSPy would strip and dedent the text.
+            (state if name == "self" else state[name])["signature"]["instructions"] = script.prompts[part]
+        return state
 
 
-def _load(project: Project) -> dspy.Module:
-    bot = project.settings.bot
-    assert bot.program
-    try:
-        found = load_object(bot.program, project.folder)
-        program = found if isinstance(found, dspy.Module) else found(**bot.args)
-    except Exception as error:
-        reason = str(error) if isinstance(error, ValueError) else cause(error)
-        raise project.file.error(reason, "bot", "program") from None
-    if not isinstance(program, dspy.Module):
-        raise project.file.error(f"{bot.program} does not give a dspy.Module", "bot", "program")
-    return program
+class _Copy:
+    """The program for one case at a time. Its predictors know the case, whichever thread calls them."""
+
+    def __init__(self, program: dspy.Module, parts: dict[str, str]) -> None:
+        self.program = program.deepcopy()
+        self._predictors = [(parts.get(name, ""), each) for name, each in self.program.named_predictors()]
+        self._script: Script | None = None
+        for part, predictor in self._predictors:
+            predictor.lm = None
+            predictor.forward = partial(self._forward, part, predictor)
+            predictor.aforward = partial(self._aforward, part, predictor)
+
+    def serve(self, script: Script, context: Callable[[str], AbstractContextManager[Any]]) -> None:
+        self._context = context
+        if script is not self._script:
+            self._script = script
+            for part, predictor in self._predictors:
+                if part:
+                    predictor.signature = predictor.signature.with_instructions(script.prompts[part])
+
+    def _forward(self, part: str, predictor: Any, /, **inputs: Any) -> Any:
+        with self._context(part):
+            return type(predictor).forward(predictor, **inputs)
+
+    async def _aforward(self, part: str, predictor: Any, /, **inputs: Any) -> Any:
+        with self._context(part):
+            return await type(predictor).aforward(predictor, **inputs)
+
+
+def _example(demo: Demo, signature: Any) -> dict[str, Any]:
+    field = history_field(signature)
+    history = {field: as_history(demo.history, signature).model_dump()} if field else {}
+    return {**demo.inputs, **history, **demo.outputs}

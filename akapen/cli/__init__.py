@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import NoReturn
 
-from akapen.cli import calibrate, data, evaluate, lab, optimize, projects
+from akapen.cli import calibrate, data, evaluate, lab, optimize, production, projects
 from akapen.cli.common import show
 from akapen.errors import AkapenError, cause
 
-_COMMANDS = (projects, data, optimize, evaluate, lab, calibrate)
+_COMMANDS = (projects, data, optimize, evaluate, lab, calibrate, production)
 
 
 def parser() -> argparse.ArgumentParser:

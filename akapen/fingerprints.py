@@ -1,0 +1,59 @@
+"""What a run records of its project: the settings without keys, and a fingerprint of each part."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from akapen.bots.source import source_digests
+from akapen.candidate import digest
+from akapen.models.endpoint import without_credentials
+from akapen.settings import Settings
+
+if TYPE_CHECKING:
+    from akapen.project import Project
+
+HIDDEN = "[hidden]"
+_SECRET = re.compile(
+    r"(?:key|secret|password|authorization|(?<![a-z])(?<!eos_)(?<!bos_)token|headers)$", re.I
+)
+
+
+def without_secrets(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {
+        name: HIDDEN if _SECRET.search(name) and name != "prompt_cache_key" else without_secrets(each)
+        for name, each in value.items()
+    }
+
+
+def recorded_settings(given: Settings) -> dict[str, Any]:
+    settings = given.model_dump(mode="json")
+    for model in filter(None, settings["models"].values()):
+        model["headers"] = dict.fromkeys(model["headers"], HIDDEN)
+        model["params"] = without_secrets(model["params"])
+        model["api_base"] = model["api_base"] and without_credentials(model["api_base"])
+    bot = settings["bot"]
+    bot["args"] = without_secrets(bot["args"])
+    # Any argument of a command may be a key.
+    bot["command"] = bot["command"] and [bot["command"][0], *[HIDDEN] * (len(bot["command"]) > 1)]
+    return settings
+
+
+def fingerprints(project: Project) -> dict[str, str]:
+    settings = project.recorded_settings()
+    harmless = ("timeout", "price", "api_key_env", "headers")
+    prompts = {part: prompt.text for part, prompt in project.prompts.items()}
+    parts: dict[str, Any] = {
+        "prompt": [prompts, settings["locked"], project.seed.dump()["demos"]],
+        "limits": [settings["max_chars"], settings["max_demos"]],
+        "schema": [settings[key] for key in ("inputs", "outputs", "contract", "language")],
+        "checks": [check.fingerprint(project.folder) for check in project.checks],
+        "bot": [project.settings.bot.model_dump(exclude={"timeout"}), source_digests(project)],
+    }
+    for role, model in settings["models"].items():
+        parts[f"{role} model"] = model and {k: v for k, v in model.items() if k not in harmless}
+    for split, cases in project.splits.items():
+        parts[f"{split} data"] = [(case.id, case.fields) for case in cases]
+    return {name: digest(value)[:16] for name, value in parts.items()}

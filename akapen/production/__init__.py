@@ -1,0 +1,1 @@
+"""From a run into production: adopt, predict and export."""

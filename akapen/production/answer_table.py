@@ -1,0 +1,62 @@
+"""A table of inputs, and the same table with the answers added."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from akapen.cases import Case, load_cases
+from akapen.cases.grid import Grid
+from akapen.cases.names import RESERVED, fold
+from akapen.cases.table import read_rows
+from akapen.errors import InputError
+from akapen.request import FREE_TEXT
+from akapen.rollout import Answer
+from akapen.settings import Settings
+
+FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".xlsx")
+
+
+class AnswerTable:
+    def __init__(self, path: Path, settings: Settings) -> None:
+        # Without the outputs: a column of labels may be missing, half filled or out of date.
+        self.cases: list[Case] = load_cases(path, inputs=settings.inputs, encoding=settings.encoding)
+        if not self.cases:
+            raise InputError(f"{path.name} line 1: it holds no cases")
+        self._rows = _as_written(path, settings)
+        self._outputs = list(settings.outputs) or [FREE_TEXT]
+
+    def rows(self, answers: Mapping[str, Answer]) -> list[dict[str, Any]]:
+        """Every row and column as it was read, then a column for each output, and one for what went wrong."""
+        taken = {fold(name) for row in self._rows for name in row}
+        names = dict.fromkeys([*self._outputs, *(name for each in answers.values() for name in each.fields)])
+        columns = {name: _unused(f"predicted_{name}", taken) for name in names}
+        problem = _unused("prediction_error", taken)
+        rows = []
+        for case, row in zip(self.cases, self._rows, strict=True):
+            answer = answers.get(case.id) or Answer(error="not answered yet")
+            added = {column: answer.fields.get(name) for name, column in columns.items()}
+            rows.append({**row, **added, problem: answer.error or answer.malformed or None})
+        return rows
+
+
+def _as_written(path: Path, settings: Settings) -> list[dict[str, Any]]:
+    """Found by the same names as the cases, so that the two line up."""
+    source = read_rows(path, settings.encoding, settings.inputs, [*settings.inputs, *RESERVED])
+    if not isinstance(source, Grid):
+        return [row for _, row in source]
+    taken = set(map(fold, source.columns))
+    columns: Sequence[str] = [
+        name or _unused(f"column {at}", taken) for at, name in enumerate(source.columns, 1)
+    ]
+    return [dict(zip(columns, cells, strict=True)) for _, cells in source.rows]
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    found, number = name, 1
+    while fold(found) in taken:
+        number += 1
+        found = f"{name}_{number}"
+    taken.add(fold(found))
+    return found

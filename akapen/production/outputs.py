@@ -1,0 +1,32 @@
+"""Keeps an output file from taking the place of one of the project's own."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from akapen.demos_file import demos_path
+from akapen.errors import InputError
+from akapen.files import write_atomic
+from akapen.settings_file import NAME
+
+
+def refuse_own_file(path: Path, folder: Path, settings: Mapping[str, Any]) -> None:
+    """`settings` are as recorded."""
+    given, bot = settings["prompt"], settings["bot"]
+    prompts = [folder / name for name in ([given] if isinstance(given, str) else given.values())]
+    source = (bot.get("program") or bot.get("function") or "").rpartition(":")[0]
+    others = [folder / name for name in (NAME, source, *settings["data"].values()) if name]
+    own = [*prompts, *map(demos_path, prompts), *others]
+    if any(is_same(path, each) for each in own) or (folder / ".akapen").resolve() in path.resolve().parents:
+        raise InputError(f"{path} is one of the project's own files; name another with --output")
+
+
+def write_output(path: Path, data: bytes, folder: Path, settings: Mapping[str, Any]) -> None:
+    refuse_own_file(path, folder, settings)
+    write_atomic(path, data)
+
+
+def is_same(one: Path, other: Path) -> bool:
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
