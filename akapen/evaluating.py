@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from akapen.calibration.caveats import note_judges
 from akapen.cases import Case, Split
 from akapen.errors import Halt, InputError, RunError
 from akapen.files import write_atomic
@@ -73,6 +74,7 @@ def evaluate(
         runner.writer.note(versions=[*map(asdict, versions)], cases=len(cases))
         runner.writer.add_notes(note for each in scored for note in each.notes)
         _answer(runner, bar, scored, cases, options)
+        note_judges(project, runner.writer)
         if thresholds:
             judged = list(thresholds.judge(Run(project.folder, runner.writer.run)))
             runner.writer.note(thresholds=judged, thresholds_met=all(each["met"] for each in judged))

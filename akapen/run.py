@@ -34,8 +34,10 @@ class Version:
 class Run(RunReader):
     """`Run(folder)` is the project's latest run; `Run(folder, id)` any other."""
 
-    def __init__(self, folder: str | Path = ".", run: str | None = None, kind: str | None = None) -> None:
-        super().__init__(Store(Path(folder)), run, kind)
+    def __init__(
+        self, folder: str | Path | Store = ".", run: str | None = None, kind: str | None = None
+    ) -> None:
+        super().__init__(folder if isinstance(folder, Store) else Store(Path(folder)), run, kind)
 
     @property
     def has_search(self) -> bool:
@@ -114,6 +116,13 @@ class Run(RunReader):
     def missed(self) -> list[str]:
         """A sentence for each threshold that was asked for and missed."""
         return [each["message"] for each in self.result.get("thresholds", ()) if not each["met"]]
+
+    @cached_property
+    def results(self) -> list[dict[str, Any]]:
+        """Of each of `versions`: its scores, checks, tags, failures and usage."""
+        from akapen.lab.summary import all_results
+
+        return all_results(self)
 
     def by_check(self, rollouts: Sequence[Rollout]) -> dict[str, dict[str, Any]]:
         """Each check's tally, with its own `figures` if it has any."""

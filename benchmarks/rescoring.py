@@ -4,13 +4,15 @@
 
 The record is synthetic: the example's validation cases over and over, each copy with its own inquiry and
 its own reply of about 120 characters, made from a pattern. The command runs in a fresh process, imports
-and printing included. Exits with 1 if the target is missed.
+and printing included, three times; the first also compiles the modules, as the first run after an
+install may. Exits with 1 if the target is missed.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
+import os
 import random
 import resource
 import statistics
@@ -80,10 +82,11 @@ def main() -> int:
     count, times = parser.parse_args().answers, []
     with tempfile.TemporaryDirectory() as folder:
         record(Path(folder), count)
+        env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{folder}/bytecode"}
         for _ in range(TRIES):
             cpu, wall = cpu_of_children(), time.monotonic()
             command = [sys.executable, "-m", "akapen", "rescore", folder, "--json"]
-            result = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+            result = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, env=env).stdout)
             times.append(cpu_of_children() - cpu)
             scored = result["cases"] - result["unscored"]
             print(

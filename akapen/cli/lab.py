@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -45,9 +46,14 @@ def _compare(args: Namespace) -> Outcome:
 
 
 def _rescore(args: Namespace) -> Outcome:
-    return run_outcome(
-        akapen.rescore(args.folder, args.run, **{name: getattr(args, name) for name in LIMITS})
-    )
+    # Nearly all that is read stays in use, and the collector's usual pace spends an eighth of the time on it.
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        limits = {name: getattr(args, name) for name in LIMITS}
+        return run_outcome(akapen.rescore(args.folder, args.run, **limits))
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _runs(args: Namespace) -> Outcome:

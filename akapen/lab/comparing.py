@@ -65,7 +65,7 @@ class Difference:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
-        test = self.comparison
+        test, on_test = self.comparison, self.after.split == "test"
         return {
             "verdict": self.verdict,
             "split": self.after.split,
@@ -79,6 +79,7 @@ class Difference:
             "broken": test.broken,
             "new_gate_failures": test.new_gate_failures,
             "differed": self.differed,
+            "earlier_test_runs": self.after.run.result.get("earlier_test_runs") if on_test else None,
             "notes": self.notes,
         }
 
@@ -105,8 +106,9 @@ def compare(
     ]
     runs = {place: each for place, each in enumerate(given) if isinstance(each, tuple)}
     files = {place: each for place, each in enumerate(given) if isinstance(each, Path)}
-    stated = [run.options.get("split") for run, _ in runs.values() if not run.has_search]
-    split = split or next(filter(None, stated), "val" if files else "test")
+    stated: list[Split] = [run.options["split"] for run, _ in runs.values() if "split" in run.options]
+    usual: Split = "val" if files else "test"
+    split = split or (stated[0] if stated else usual)
     sides = {place: side_of(run, split, version) for place, (run, version) in runs.items()}
     if files:
         from akapen.evaluating import evaluate

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,15 +14,15 @@ from metrics.check import Check, Context, Fields, Mark
 def figures(rollouts: Sequence[Rollout], settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """By check, for those with a `summarize` method. They are rebuilt from the run's recorded `settings`."""
     found = {}
+    detailed = {
+        n for each in rollouts for n, mark in enumerate(each.marking.marks) if mark.details is not None
+    }
     for position, given in enumerate(settings.get("checks", ())):
-        marks = [
-            (each, mark)
-            for each in rollouts
-            for mark in each.marking.marks[position : position + 1]
-            if mark.status not in ("not_applicable", "unscored")
-        ]
-        has_details = any(mark.details is not None for _, mark in marks)
-        if not has_details and not (marks and all(_unread(*pair) for pair in marks)):
+        # A check that read answers and gave no details has nothing to sum up.
+        if position not in detailed and not all(_unread(*pair) for pair in _applied(rollouts, position)):
+            continue
+        marks = list(_applied(rollouts, position))
+        if not marks:
             continue
         outputs = list(settings.get("outputs") or ())
         try:
@@ -32,6 +32,14 @@ def figures(rollouts: Sequence[Rollout], settings: Mapping[str, Any]) -> dict[st
         if summarize := getattr(check, "summarize", None):
             found[marks[0][1].check] = summarize([_details(check, *pair) for pair in marks])
     return found
+
+
+def _applied(rollouts: Sequence[Rollout], position: int) -> Iterator[tuple[Rollout, Mark]]:
+    """An answer's marks are in the order of the checks."""
+    for rollout in rollouts:
+        for mark in rollout.marking.marks[position : position + 1]:
+            if mark.status not in ("not_applicable", "unscored"):
+                yield rollout, mark
 
 
 def _unread(rollout: Rollout, mark: Mark) -> bool:

@@ -12,18 +12,15 @@ from akapen.run import Run
 _SHORTEST_ID = 4
 
 
-def run_ids(folder: Path) -> list[str]:
+def list_runs(folder: str | Path = ".") -> list[Run]:
     """Latest first."""
+    folder = Path(folder)
     if record_path(folder).exists():
-        return [row["id"] for row in Store(folder).rows("SELECT id FROM runs ORDER BY rowid DESC")]
+        store = Store(folder)
+        return [Run(store, row["id"]) for row in store.rows("SELECT id FROM runs ORDER BY rowid DESC")]
     if not (folder / "akapen.yaml").exists():
         raise InputError(f"{folder} is no project: it has no akapen.yaml")
     return []
-
-
-def list_runs(folder: str | Path = ".") -> list[Run]:
-    """Latest first."""
-    return [Run(folder, id) for id in run_ids(Path(folder))]
 
 
 def delete_runs(folder: str | Path, runs: str | Sequence[str]) -> list[str]:

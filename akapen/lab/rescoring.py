@@ -11,7 +11,7 @@ from typing import Any
 
 from akapen.cases import Case
 from akapen.errors import InputError, RunError
-from akapen.lab.history import run_ids
+from akapen.lab.history import list_runs
 from akapen.models.budget import Caps
 from akapen.project import Project, as_project
 from akapen.rollout import Rollout
@@ -24,6 +24,7 @@ from metrics.fields import lookup
 _KEPT = ("winner", "passed_over", "stopped_by", "rollouts", "tested", "test_cases", "versions", "cases")
 _ALSO_KEPT = ("earlier_test_runs", "thresholds_met")
 _BATCH = 1000
+_encode = json.JSONEncoder(sort_keys=True, default=str).encode
 
 Placed = tuple[Rollout, int]
 """A rollout on today's case, and that case's position in its file."""
@@ -61,12 +62,17 @@ def rescore(
             runner.writer.add_rollouts(runner.each(mark, batch) if waits else map(mark, batch))
         if not (made := Run(project.folder, runner.writer.run)).mean_scores():
             raise RunError(f"no answer could be scored: {made.rollouts()[0].note}")
+        if any(check.needs_judge for check in project.checks):
+            from akapen.calibration.caveats import note_judges
+
+            note_judges(project, runner.writer)
+    # The request that was scored is the source's, whatever the project would send today.
+    runner.writer.note(export=source.result.get("export", {}))
     return Run(project.folder, runner.writer.run)
 
 
 def _source(folder: Path, id: str | None) -> Run:
-    runs = (Run(folder, each) for each in ([id] if id else run_ids(folder)))
-    for run in runs:
+    for run in [Run(folder, id)] if id else list_runs(folder):
         if run.outcome and run.count_answers() and (id or run.status == "done"):
             return run
         if id:
@@ -77,7 +83,7 @@ def _source(folder: Path, id: str | None) -> Run:
 def _without_bot(project: Project) -> Project:
     """Nothing is answered, and a bot may be slow to import or long gone."""
     botless = copy.copy(project)
-    botless.settings = project.settings.model_copy(update={"bot": Bot()})
+    botless.settings = project.settings.model_copy(update={"bot": Bot.model_validate({})})
     botless.prompts = dict(list(project.prompts.items())[:1])
     return botless
 
@@ -105,9 +111,7 @@ def _on_todays_cases(project: Project, source: Run) -> tuple[list[Placed], int]:
 
 
 def _seen(case: Case, inputs: Sequence[str]) -> str:
-    return json.dumps(
-        [[lookup(case.fields, name) for name in inputs], case.history], sort_keys=True, default=str
-    )
+    return _encode([[lookup(case.fields, name) for name in inputs], case.history])
 
 
 def _copy_setting(runner: Runner, source: Run, lost: int) -> None:
@@ -140,4 +144,5 @@ def _copy_setting(runner: Runner, source: Run, lost: int) -> None:
             now.fingerprints["schema"] != source.fingerprints["schema"]
         ),
     }
-    writer.add_notes([*(note for note, holds in notes.items() if holds), *inherited])
+    writer.add_notes(note for note, holds in notes.items() if holds)
+    writer.add_notes(f"Of the original run: {note}" for note in inherited)

@@ -69,7 +69,7 @@ def _bare(run: Run) -> dict[str, Any]:
 
 
 def _scored(run: Run) -> dict[str, Any]:
-    versions = all_results(run)
+    versions = run.results
     first = {key: value for key, value in versions[0].items() if key not in ("name", "candidate", "baseline")}
     return {
         "split": run.options.get("split"),

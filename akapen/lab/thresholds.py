@@ -9,7 +9,7 @@ from typing import Any
 
 from akapen.errors import InputError
 from akapen.lab.comparing import Difference
-from akapen.lab.history import run_ids
+from akapen.lab.history import list_runs
 from akapen.lab.pairing import Side
 from akapen.lab.sides import named_run, prompt_file, side_of
 from akapen.project import Project
@@ -76,7 +76,7 @@ class Thresholds:
 
 def find_baseline(project: Project, given: str | Path | bool, split: str, *, own: bool) -> Side | Path | None:
     """`own` says that the project's own prompt is to be scored. Otherwise that is the default baseline."""
-    if given is False:
+    if given is False or given is None:
         return None
     if given is True:
         if not own:
@@ -99,8 +99,7 @@ def _last_good_run(project: Project, split: str) -> Run:
     """Never a run that missed a threshold, or a second try would let a regression through."""
     today = project.whole(project.seed)
     unjudged = []
-    for id in run_ids(project.folder):
-        run = Run(project.folder, id)
+    for run in list_runs(project.folder):
         is_own = run.outcome == "scores" and run.status == "done" and not run.options.get("prompt")
         if not is_own or run.options.get("split") != split or run.result.get("stopped_by") != "finished":
             continue

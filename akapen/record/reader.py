@@ -143,7 +143,7 @@ class RunReader:
                 cases[key] = Case(row["case_id"], json.loads(row["fields"]), row["source"])
             given = json.loads(row["answer"])
             answer = Answer(**given | {"steps": tuple(Step(**step) for step in given.get("steps", ()))})
-            marking = Marking(row["score"], tuple(map(_mark, json.loads(row["marks"]))))
+            marking = Marking(row["score"], _marks(row["marks"]))
             spend = Spend(row["input_tokens"], row["output_tokens"], row["cost"], row["seconds"])
             self._parsed[row["number"]] = Rollout(
                 row["candidate"], key[0], cases[key], answer, marking, spend, row["repeat"]
@@ -152,6 +152,12 @@ class RunReader:
 
     def _rows(self, table: str, columns: str = "*") -> list[Any]:
         return self.store.rows(f"SELECT {columns} FROM {table} WHERE run = ? ORDER BY rowid", self.id)
+
+
+@lru_cache(maxsize=256)
+def _marks(text: str) -> tuple[Mark, ...]:
+    """Answers that pass have the same marks."""
+    return tuple(map(_mark, json.loads(text)))
 
 
 def _mark(stated: dict[str, Any]) -> Mark:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Group, RenderableType
 
 from akapen.views.parts import diff, dollars, plain, spaced, table
-from akapen.views.run import side_by_side, verdict_lines
+from akapen.views.run import reuse_lines, side_by_side, verdict_lines
 
 if TYPE_CHECKING:
     from akapen.lab.comparing import Difference
@@ -23,10 +23,12 @@ def difference_view(difference: Difference) -> RenderableType:
 def runs_view(runs: Sequence[dict[str, Any]]) -> RenderableType:
     if not runs:
         return plain("No runs yet; start with `akapen eval`.")
-    rows = [
-        (*(run[key] for key in ("run", "kind", "status", "headline")), dollars(run["cost"])) for run in runs
-    ]
+    rows = [(run["run"], run["kind"], run["status"], _result(run), dollars(run["cost"])) for run in runs]
     return table(("run", "kind", "status", "result", "cost"), rows, left=4)
+
+
+def _result(run: dict[str, Any]) -> str:
+    return "\n".join([run["headline"], *(f"Note: {note}" for note in run["notes"])])
 
 
 def _difference(difference: Difference) -> Iterator[RenderableType]:
@@ -49,4 +51,5 @@ def _difference(difference: Difference) -> Iterator[RenderableType]:
             yield plain(f"And {len(rest)} more, which --json lists.", "dim")
     first, *lines = verdict_lines(difference.verdict, test, f"{after.split} cases")
     differed = f"What differed: {', '.join(difference.differed) or 'nothing that the record holds'}."
+    lines += reuse_lines(summary["earlier_test_runs"])
     yield Group(plain(first, "bold"), *map(plain, [*lines, differed, *difference.notes]))

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from akapen.lab.summary import all_results
 from akapen.tally import by_tag, count_malformed
 from akapen.verdict import Comparison
 from akapen.views.parts import diff, percent, plain, points, rendered, some, spaced, spend_table, table
@@ -34,8 +33,7 @@ def view(run: Run) -> RenderableType:
     if run.outcome == "verdict":
         blocks, lines = list(_optimized(run)), list(_verdict(run))
     elif run.outcome == "scores":
-        versions = all_results(run)
-        blocks, lines = list(score_tables(versions)), list(score_lines(run, versions))
+        blocks, lines = list(score_tables(run.results)), list(score_lines(run, run.results))
     else:
         lines = [plain(run.result.get("headline") or f"Answers recorded: {run.count_answers()}.", "bold")]
     if spend := run.spend():
@@ -72,6 +70,13 @@ def verdict_lines(verdict: str, test: Comparison, cases: str) -> list[str]:
     if test.unscored:
         lines.append(f"{test.unscored} cases were not scored on both sides, and are left out.")
     return lines
+
+
+def reuse_lines(earlier: int | None) -> list[str]:
+    if not earlier:
+        return [] if earlier is None else ["No earlier run has used this test split."]
+    runs = f"{earlier} earlier run{'s' * (earlier > 1)}"
+    return [f"This test split has already decided {runs}. Each use makes a lucky result likelier."]
 
 
 def _optimized(run: Run) -> Iterator[RenderableType]:
@@ -118,10 +123,7 @@ def _verdict(run: Run) -> Iterator[Text]:
 
 
 def _closing(run: Run) -> Iterator[Text]:
-    if (earlier := run.result.get("earlier_test_runs")) is not None:
-        count = {0: "no earlier run", 1: "1 earlier run"}.get(earlier, f"{earlier} earlier runs")
-        advice = " The more often it is used, the likelier a lucky result." if earlier else ""
-        yield plain(f"This test split has already decided {count}.{advice}")
+    yield from map(plain, reuse_lines(run.result.get("earlier_test_runs")))
     if run.status != "done":
         state = "is still running, or was killed" if run.status == "running" else f"ended as {run.status}"
         advice = " Continue it with `akapen optimize --resume`." if run.kind == "optimize" else ""

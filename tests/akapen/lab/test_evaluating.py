@@ -94,6 +94,7 @@ def test_a_checks_own_figures_count_what_malformed_answers_missed(desk, serve):
     (desk.folder / "akapen.yaml").unlink()
     assert run.summary()["checks"]["found"]["figures"] == {"per_case_rate": pytest.approx(2 / 3), "misses": 6}
     assert "per case rate" in str(run)
+    assert any("has not been measured" in note for note in run.notes)
 
 
 def test_a_notebook_shows_a_cases_markup_as_text(lab):

@@ -13,6 +13,7 @@ def test_corrected_labels_apply_with_no_task_model_in_the_settings(lab):
     lab.set(models={}, language="ja")
     again = akapen.rescore(lab.folder)
     assert (again.score, again.summary()["source"], len(again.after), lab.calls) == (1, first.id, 18, 18)
+    assert again.result["export"] == first.result["export"]
     assert again.fingerprints["task model"] == first.fingerprints["task model"]
     assert akapen.Run(lab.folder, first.id).score == pytest.approx(1 / 3)
 
@@ -56,6 +57,6 @@ def test_an_optimize_run_gets_a_new_verdict_for_the_same_winner(lab):
 
 def test_rescoring_a_dspy_bots_answers_does_not_import_dspy(lab):
     akapen.evaluate(lab.folder)
-    lab.set(bot={"program": "ec_support:SupportBot"})
+    lab.set(prompt="prompt.md", bot={"program": "ec_support:SupportBot"})
     code = "import sys, akapen.cli as cli; sys.exit(cli.run(['rescore']) or 'dspy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=lab.folder, capture_output=True).returncode == 0
