@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from collections import UserString
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from akapen.cases import Case, load_cases
+from akapen.cases import Case, load_cases, write_table
 from akapen.cases.grid import Grid
 from akapen.cases.names import RESERVED, fold
 from akapen.cases.table import read_rows
@@ -15,7 +17,9 @@ from akapen.request import FREE_TEXT
 from akapen.rollout import Answer
 from akapen.settings import Settings
 
-FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".xlsx")
+_DELIMITED = (".csv", ".tsv", ".txt")
+FORMATS = (".jsonl", ".ndjson", ".json", *_DELIMITED, ".xlsx")
+_SIGNED_NUMBER = re.compile(r"[+-][0-9][0-9.,]*%?")
 
 
 class AnswerTable:
@@ -27,7 +31,13 @@ class AnswerTable:
         self._rows = _as_written(path, settings)
         self._outputs = list(settings.outputs) or [FREE_TEXT]
 
-    def rows(self, answers: Mapping[str, Answer]) -> list[dict[str, Any]]:
+    def write(self, path: Path, answers: Mapping[str, Answer]) -> None:
+        rows = self._answered(answers)
+        if path.suffix.lower() in _DELIMITED:
+            rows = [{name: _unguarded(cell) for name, cell in row.items()} for row in rows]
+        write_table(path, rows)
+
+    def _answered(self, answers: Mapping[str, Answer]) -> list[dict[str, Any]]:
         """Every row and column as it was read, then a column for each output, and one for what went wrong."""
         taken = {fold(name) for row in self._rows for name in row}
         names = dict.fromkeys([*self._outputs, *(name for each in answers.values() for name in each.fields)])
@@ -51,6 +61,11 @@ def _as_written(path: Path, settings: Settings) -> list[dict[str, Any]]:
         name or _unused(f"column {at}", taken) for at, name in enumerate(source.columns, 1)
     ]
     return [dict(zip(columns, cells, strict=True)) for _, cells in source.rows]
+
+
+def _unguarded(cell: Any) -> Any:
+    """-5 is no formula. As a str it would be guarded like one, and come out as '-5."""
+    return UserString(cell) if isinstance(cell, str) and _SIGNED_NUMBER.fullmatch(cell) else cell
 
 
 def _unused(name: str, taken: set[str]) -> str:

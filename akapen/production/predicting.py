@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from jsonschema import Draft202012Validator
 
-from akapen.cases import Split, write_table
+from akapen.cases import Split
 from akapen.errors import InputError, RunError
 from akapen.files import read_bytes
 from akapen.models.budget import Caps
@@ -123,7 +123,7 @@ def _write(runner: Runner, sheet: AnswerTable, output: Path, bar: Progress) -> i
     rollouts = RunReader(runner.writer.store, runner.writer.run).rollouts()
     answers = {each.case.id: _checked(each.answer, schemas) for each in rollouts}
     if replied := sum(not each.error for each in answers.values()):
-        write_table(output, sheet.rows(answers))
+        sheet.write(output, answers)
         runner.writer.note(written=_digest(output))
         if replied < len(sheet.cases):
             bar.say(f"{output} has the answers so far: {replied:,} of {len(sheet.cases):,}.")

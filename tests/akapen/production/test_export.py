@@ -129,3 +129,11 @@ def test_without_a_finished_search_it_says_what_to_do(desk, akapen_cli):
         "project's own"
         in akapen_cli("export", desk, "--run", run.id, "--output", desk.folder / "prompt.md").err
     )
+
+
+def test_rescoring_does_not_get_in_the_way(desk, taught):
+    taught()
+    before = akapen.export(desk, format="messages").content
+    akapen.rescore(desk)
+    assert akapen.export(desk, format="messages").content | {"run": ""} == before | {"run": ""}
+    assert akapen.adopt(desk).files

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 import akapen
@@ -73,3 +75,9 @@ def test_no_file_of_the_users_is_replaced(desk, inbox, akapen_cli):
     inbox.with_name("inbox.answers.csv").write_text("corrected by a person")
     assert "--force" in akapen_cli("predict", desk, inbox).err
     assert akapen_cli("predict", desk, inbox, "--force").status == 0
+
+
+def test_a_signed_number_stays_a_number_and_a_formula_stays_text(desk, inbox):
+    inbox.write_text("text,amount\n=money(),-5.50\n")
+    written = Path(akapen.predict(desk, inbox, progress=False).output).read_text(encoding="utf-8-sig")
+    assert written.splitlines()[1].startswith("'=money(),-5.50,")
