@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from akapen import plugins
+from akapen.calibration import require_trustworthy
+from akapen.calibration.caveats import note_judges
 from akapen.candidate import Candidate
 from akapen.cases import Case, stratified_sample
 from akapen.errors import CallFailed, Halt, InputError, RunError
@@ -72,6 +74,7 @@ def optimize(
         prepare(project.folder)
     val = _validation_cases(project, options)
     _require_room(project, options["max_rollouts"], val)
+    require_trustworthy(project)
     caps = Caps(*(options[name] for name in _CAPS))
     with (
         running(
@@ -93,6 +96,7 @@ def optimize(
         else:
             winner = _search(runner, method, editor, options, val, bar)
         _test(runner, winner, bar)
+        note_judges(project, runner.writer)
     return Run(project.folder, runner.writer.run)
 
 

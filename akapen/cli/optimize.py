@@ -15,7 +15,7 @@ def register(commands: Any) -> None:
         commands, "optimize", "search for a better prompt, and test it on unseen cases", _optimize
     )
     add = parser.add_argument
-    add("--optimizer", metavar="NAME", help="gepa, mipro or an installed one (default: the project's)")
+    add("--optimizer", metavar="NAME", help="auto, gepa, mipro or an installed one (default: the project's)")
     add(
         "--proposer", metavar="NAME|FILE.py:OBJECT", help="what writes the new texts (default: the project's)"
     )

@@ -30,7 +30,8 @@ class Budget:
         self.room = Spend()
         """Kept free for what must come after the search. Its seconds are wall time."""
         self._started = (started or time.monotonic()) - spent.seconds
-        self._held: list[Spend] = []
+        self._held = Spend()
+        self._in_flight = 0
         self._changed = threading.Condition()
 
     @property
@@ -57,14 +58,16 @@ class Budget:
     def reserve(self, worst: Spend) -> None:
         """Waits while calls in flight may yet leave enough. Raises Halt if they cannot."""
         with self._changed:
-            while cap := self.broken_by(sum(self._held, self.room + worst)):
-                if not self._held:
+            while cap := self.broken_by(self._held + self.room + worst):
+                if not self._in_flight:
                     raise Halt(cap)
                 self._changed.wait()
-            self._held.append(worst)
+            self._held += worst
+            self._in_flight += 1
 
     def settle(self, worst: Spend, actual: Spend) -> None:
         with self._changed:
-            self._held.remove(worst)
+            self._in_flight -= 1
+            self._held = self._held + worst * -1 if self._in_flight else Spend()
             self.spent += actual
             self._changed.notify_all()

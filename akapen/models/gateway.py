@@ -130,8 +130,9 @@ class Gateway:
 
     def _attempt(self, endpoint: Endpoint, body: dict[str, Any], key: str) -> Reply:
         worst = self.worst_case(endpoint, body)
-        if endpoint.role != "reflection":
-            self.largest_reservation = Spend(*map(max, astuple(worst), astuple(self.largest_reservation)))
+        largest = self.largest_reservation
+        if endpoint.role != "reflection" and (worst.tokens > largest.tokens or worst.cost > largest.cost):
+            self.largest_reservation = Spend(*map(max, astuple(worst), astuple(largest)))
         try:
             self.budget.reserve(worst)
         except Halt as halt:

@@ -6,6 +6,7 @@ import os
 import re
 from dataclasses import replace
 from typing import Any
+from urllib.request import getproxies
 
 import dspy
 from dspy import lm15
@@ -33,7 +34,9 @@ class _Transport(StdlibTransport):
     """Adds the project's headers, and leaves out the key that DSPy insists on when there is none."""
 
     def __init__(self, model: Model) -> None:
-        super().__init__(read_timeout=model.timeout, write_timeout=model.timeout, max_connections=1024)
+        # With `trust_env`, it searches the whole environment for a proxy on every call.
+        waits = {"read_timeout": model.timeout, "write_timeout": model.timeout}
+        super().__init__(**waits, max_connections=1024, trust_env=bool(getproxies()))
         self._extra = model.headers
 
     def stream(self, request: Any) -> Any:

@@ -96,12 +96,15 @@ class Search:
         ]
         return {step.part: self._demo(case, step) for step in steps if step.part in self.parts}
 
-    def labelled_demos(self, case: Case) -> dict[str, Demo]:
-        """From a train case's own labels, if they make a whole answer that passes every check."""
+    def labelled_demos(self, case: Case, draft: Rollout | None = None) -> dict[str, Demo]:
+        """From a train case's labels, and for the rest from `draft`, if that answer passes every check."""
         names = list(self._project.settings.outputs) or [FREE_TEXT]
-        if case not in self._train or len(self.parts) > 1 or not all(name in case.fields for name in names):
+        fields = (draft.answer.fields if draft else {}) | {
+            n: case.fields[n] for n in names if n in case.fields
+        }
+        if case not in self._train or len(self.parts) > 1 or not all(name in fields for name in names):
             return {}
-        answer = Answer({name: case.fields[name] for name in names})
+        answer = Answer(fields)
         with self._runner.halting():
             return self.demos_from(Rollout("", "train", case, answer, self._runner.mark(case, answer)))
 

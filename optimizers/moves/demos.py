@@ -19,7 +19,7 @@ from optimizers.likeness import likeness
 from optimizers.moves.diagnosis import Diagnosis
 
 _POOL = 600
-_OWN_ANSWERS = 4
+_OWN_ANSWERS = 6
 """Free-text demos are long, and a small model copies their wording."""
 
 
@@ -86,31 +86,41 @@ class Pool:
 
 
 class CoveringDemos:
-    """From labelled cases where labels make a whole answer; otherwise from the champion's passing ones."""
-
-    promise = 0.2
+    """From labelled cases where labels make a whole answer; otherwise from the champion's own answers."""
 
     def __init__(self, pool: Pool, diagnosis: Diagnosis) -> None:
         self._pool, self._diagnosis = pool, diagnosis
         self._offered: set[Case] = set()
+        self._labelled = bool(pool.search.max_demos) and any(map(pool.labelled, pool.cases[:3]))
+        # Its own answers are worth showing only once the text has been improved.
+        self.promise = 0.2 if self._labelled else 0.07
 
     def challenger(self, champion: Candidate) -> Candidate | None:
-        pool, search = self._pool, self._pool.search
-        if not search.max_demos:
+        pool, size = self._pool, self._pool.search.max_demos
+        if not size:
             return None
         # A second try is a different set.
         fresh = [case for case in pool.cases if case not in self._offered]
-        chosen = pool.covering(fresh, search.max_demos)
-        demos = [pool.labelled(case) for case in pool.mixed(chosen)]
-        if not any(demos):
-            self._diagnosis.failures(champion)
-            done = search.answered(champion)
-            passed = [case for case in fresh if case in done and done[case].passed]
-            chosen = pool.covering(passed, min(search.max_demos, _OWN_ANSWERS))
-            demos = [search.demos_from(done[case]) for case in pool.mixed(chosen)]
-        self._offered.update(chosen)
+        if self._labelled:
+            demos = {case: pool.labelled(case) for case in pool.covering(fresh, size)}
+        else:
+            own = self._own_answers(champion, fresh)
+            demos = {case: own[case] for case in pool.covering(list(own), min(size, _OWN_ANSWERS))}
+        self._offered.update(demos)
         self.promise = 0.02
-        return pool.candidate(champion, demos, "covering demos")
+        return pool.candidate(champion, [demos[case] for case in pool.mixed(list(demos))], "covering demos")
+
+    def _own_answers(self, champion: Candidate, cases: Sequence[Case]) -> dict[Case, dict[str, Demo]]:
+        """Those that pass, as they are or once their labels are corrected."""
+        search = self._pool.search
+        self._diagnosis.failures(champion)
+        done = search.answered(champion)
+        found = {
+            case: search.demos_from(done[case]) or search.labelled_demos(case, done[case])
+            for case in cases
+            if case in done
+        }
+        return {case: demos for case, demos in found.items() if demos}
 
 
 class HardDemos:

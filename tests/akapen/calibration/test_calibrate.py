@@ -128,6 +128,24 @@ def test_a_judge_at_chance_is_not_climbed(shop):
     require_trustworthy(akapen.Project(shop.folder, checks=watched))
 
 
+def test_optimize_refuses_a_judge_at_chance_before_any_call(shop, akapen_cli):
+    shop.passes = lambda _: True
+    measure(shop, shop.table(40))
+    ran = akapen_cli("optimize", shop)
+    assert ran.status == 2 and "no better than chance" in ran.err
+    assert shop.desk.calls == 0
+
+
+def test_a_verdict_on_an_unmeasured_judge_says_so_beside_the_mechanical_one(shop, akapen_cli):
+    shop.desk.set(checks=[shop.check, {"type": "length", "max": 99}])
+    shop.desk.reflection.script = lambda body: "A parcel means more care."
+    result = akapen_cli("optimize", shop, "--json").json
+    assert result["verdict"] == "improved" and "has not been measured" in result["notes"][0]
+    assert result["mechanical"]["verdict"] == "no_demonstrated_gain"
+    measure(shop)
+    assert "mechanical" not in akapen_cli("optimize", shop, "--json").json
+
+
 def test_too_few_labels_are_named_as_the_cause(shop):
     measure(shop, shop.table(2))
     with pytest.raises(akapen.InputError, match="label more"):
