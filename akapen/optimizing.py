@@ -196,9 +196,10 @@ def _search(
 
 def _knock(runner: Runner) -> None:
     """A bad key for the reflection model should show now, not after the seed's whole validation."""
-    task, reflection = (runner.gateway.endpoints[role].model for role in ("task", "reflection"))
+    task, reflection = runner.gateway.endpoints.get("task"), runner.gateway.endpoints["reflection"].model
     address = ("name", "api_base", "api_key_env", "headers")
-    if not reflection.is_local and any(getattr(task, key) != getattr(reflection, key) for key in address):
+    same = task and all(getattr(task.model, key) == getattr(reflection, key) for key in address)
+    if not (reflection.is_local or same):
         runner.gateway.fresh = True
         try:
             runner.gateway.ask("reflection", [{"role": "user", "content": "Say OK."}], max_tokens=16)

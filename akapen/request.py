@@ -62,10 +62,12 @@ class Form:
             turns.append(_turn("system", fill(prompt, inputs) + (gap + added if added else "")))
         for demo in demos:
             shown = _without_history(demo.inputs)
-            asked = fill(prompt, demo.inputs) if is_turn else self._case(shown, is_demo=True)
+            asked = fill(prompt, demo.inputs) if is_turn else self._case(shown, bare=True)
             turns += [*demo.history, _turn("user", asked), _turn("assistant", self._answer(demo.outputs))]
         turns += [_turn(each["role"], each["content"]) for each in history]
-        return [*turns, _turn("user", fill(prompt, inputs) if is_turn else self._case(rest or said))]
+        # Demos show the form of the answer, which saves repeating it after every case.
+        case = self._case(rest or said, bare=bool(demos))
+        return [*turns, _turn("user", fill(prompt, inputs) if is_turn else case)]
 
     def read(self, reply: Reply) -> dict[str, Any]:
         """The answer's fields. Nothing is repaired: production code would not repair it either."""
@@ -83,10 +85,10 @@ class Form:
             raise Malformed(say(self.language, en=en, ja=ja), text)
         return fields
 
-    def _case(self, inputs: Mapping[str, Any], *, is_demo: bool = False) -> str:
+    def _case(self, inputs: Mapping[str, Any], *, bare: bool = False) -> str:
         if not self.schema and len(inputs) == 1:
             return as_text(*inputs.values())
-        write = contract.case_message if self.schema and not is_demo else contract.demo_case_message
+        write = contract.case_message if self.schema and not bare else contract.demo_case_message
         return write(inputs, self.outputs, self.language)
 
     def _answer(self, fields: Mapping[str, Any]) -> str:

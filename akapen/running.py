@@ -76,9 +76,6 @@ def running(
     outside = [OUTSIDE] if resumed and resumed.result.get("unmetered") else []
     writer.note(unpriced=[*unpriced, *outside])
     budget = Budget(caps, resumed.charged() if resumed else Spend(), started)
-    if answers and "reflection" in models:
-        # A search compares the two, to tell whether the reflection model's key is yet to be tried.
-        models.setdefault("task", models["reflection"])
     gateway = Gateway(models, writer, budget, concurrency)
     status = "failed"
     try:

@@ -191,7 +191,7 @@ class Settings(Strict):
     trusted: Names = []
     """Hosts or URLs that may see a private project's cases; `bot` for a bot whose calls cannot be seen."""
     models: Models = Models()
-    optimizer: NamedPlugin = Plugin(name="gepa")
+    optimizer: NamedPlugin = Plugin(name="auto")
     proposer: NamedPlugin = Plugin(name="red_pen")
 
     @model_validator(mode="after")
