@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import shlex
 from argparse import Namespace
 from dataclasses import asdict
@@ -67,7 +68,12 @@ def _init(args: Namespace) -> Outcome:
 
 
 def _validate(args: Namespace) -> Outcome:
-    found = akapen.validate(args.folder)
+    # Cases hold no cycles, and searching 100,000 of them for some takes a sixth of the time.
+    gc.disable()
+    try:
+        found = akapen.validate(args.folder)
+    finally:
+        gc.enable()
     return Outcome(asdict(found), "\n".join([*_findings(found), "The project is valid."]))
 
 

@@ -104,7 +104,8 @@ class _Table:
             c.width <= min(_SHORT, named[0].width) for c in texts if c is not named[0]
         ):
             return named
-        raise self._unsure("the bot should see", "--inputs", sorted(texts, key=lambda c: -c.width))
+        likely = texts or [column for column in self._rest(besides) if column.named_question]
+        raise self._unsure("the bot should see", "--inputs", sorted(likely, key=lambda c: -c.width))
 
     def answers(self, besides: Sequence[Column], needed: bool, by_elimination: bool) -> list[Column]:
         rest = [column for column in self._rest(besides) if column.values]
@@ -132,5 +133,5 @@ class _Table:
         names = ", ".join(show(column.name) for column in self.columns[:30])
         return InputError(
             f"{self._file}: cannot tell which column {what}; say so with {choices or option + ' NAME'} "
-            f"(several: {option} A,B). The columns are {names}"
+            f"(several: {option} A,B). The columns with values are {names}"
         )
