@@ -17,14 +17,14 @@ from akapen.errors import InputError
 from akapen.files import read_text
 from akapen.models.endpoint import Endpoint
 from akapen.privacy import Address, model_objection
-from akapen.project_checks import case_paths, project_check
+from akapen.project_checks import case_paths, project_check, require_meetable
 from akapen.prompt import PLACEHOLDER, Prompt, title_key
 from akapen.request import Form, names_input
 from akapen.search.masking import masked
 from akapen.settings import Model, Role
 from akapen.settings_file import SettingsFile, suggest
 from metrics import JudgeModel, Metric
-from metrics.fields import MISSING, lookup
+from metrics.fields import lookup
 
 ONLY_PART = "prompt"
 _MODEL_LINE = "models: {{{role}: {{name: openai/gpt-4.1-mini, api_key_env: OPENAI_API_KEY}}}}"
@@ -106,17 +106,12 @@ class Project:
     def splits(self) -> dict[Split, list[Case]]:
         """Those that the settings name."""
         files = {split: getattr(self.settings.data, split) for split in SPLITS}
-        splits = {split: self._load(split, name) for split, name in files.items() if name}
+        splits = {split: self.load_split(split, name) for split, name in files.items() if name}
         refuse_leaks(splits, self.settings.inputs)
         self._refuse_tested_demos(splits.get("test", []))
         cases = [case for each in splits.values() for case in each]
         for index, check in enumerate(self.checks):
-            for path in check.when or ():
-                # A misspelt condition would switch a gate off without a word.
-                if cases and all(lookup(case.fields, path) is MISSING for case in cases):
-                    raise self.file.error(
-                        f'`when` names "{path}", which no case has', "checks", index, "when"
-                    )
+            require_meetable(self.file, index, check, cases)
         return splits
 
     def cases(self, split: Split) -> list[Case]:
@@ -196,7 +191,7 @@ class Project:
                         name = demos_path(Path(self.prompt_files[part])).name
                         raise InputError(f"{case.source}: this test case is a demo in {name}; remove one")
 
-    def _load(self, split: Split, name: str) -> list[Case]:
+    def load_split(self, split: Split, name: str) -> list[Case]:
         settings = self.settings
         if not (self.folder / name).is_file():
             raise self.file.error(f"there is no file {self.folder / name}", "data", split)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from akapen.cases import Case
 from akapen.request import FREE_TEXT
 from akapen.settings_file import SettingsFile
 from metrics import Check, build_check
+from metrics.compare import meets
+from metrics.fields import MISSING, lookup
 
 
 def project_check(file: SettingsFile, index: int) -> Check:
@@ -41,3 +44,17 @@ def case_paths(check: Check) -> Iterator[str]:
     for setting in ("expected", "today"):
         if (path := getattr(check, setting, None)) and isinstance(path, str):
             yield path
+
+
+def require_meetable(file: SettingsFile, index: int, check: Check, cases: Sequence[Case]) -> None:
+    """A misspelt condition would switch a gate off without a word."""
+    for path, wanted in (check.when or {}).items() if cases else ():
+        values = (value for case in cases if (value := lookup(case.fields, path)) is not MISSING)
+        first = next(values, MISSING)
+        if first is MISSING:
+            raise file.error(f'`when` names "{path}", which no case has', "checks", index, "when")
+        if isinstance(first, bool) and not any(
+            meets({"flag": flag}, {"flag": wanted}) for flag in (True, False)
+        ):
+            message = f"{path} is true or false in the cases, so `when` must say true or false, not {wanted}"
+            raise file.error(message, "checks", index, "when")

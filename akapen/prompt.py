@@ -15,7 +15,7 @@ PLACEHOLDER = re.compile(r"\{\{\s*([^\W\d][\w.-]*)\s*\}\}")
 # Prompts use XML tags as delimiters, and a heading inside them is still a heading.
 _MARKDOWN = MarkdownIt("commonmark").disable(["html_block", "inline"])
 # `#Policy` and `＃　ポリシー` are headings to whoever typed them, though not to CommonMark.
-_TYPED_HEADING = re.compile(r"^[\ufeff]?([#＃]{1,6})(?![#＃])[ \t\u3000\xa0]*(?=\S)", re.MULTILINE)
+_TYPED_HEADING = re.compile(r"^[\ufeff\u3000\xa0]*([#＃]{1,6})(?![#＃])[ \t\u3000\xa0]*(?=\S)", re.MULTILINE)
 
 
 @dataclass(frozen=True)

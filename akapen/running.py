@@ -95,5 +95,8 @@ def running(
         raise
     finally:
         gateway.halt(status)
+        if status != "done" or caps.max_minutes:
+            for client in clients:
+                client.cancel()
         bot.close()
         writer.finish(status, budget.elapsed)

@@ -71,6 +71,7 @@ class Model(Strict):
     max_tokens: int | None = Field(None, gt=0)
     """The most that one reply may take."""
     temperature: float | None = Field(None, ge=0, le=2)
+    """Defaults to 0, and to 0.7 for reflection."""
     timeout: float = Field(120, gt=0)
     """Seconds to wait for one reply."""
     headers: dict[str, str] = {}
@@ -80,6 +81,7 @@ class Model(Strict):
     json_schema: bool | None = None
     """Whether to send the outputs' JSON schema. By default it goes to every model that takes one."""
     price: Price | None = None
+    """For a model whose price is not known."""
 
     @property
     def is_local(self) -> bool:
@@ -176,6 +178,7 @@ class Settings(Strict):
     max_demos: int = Field(0, ge=0)
     """Worked examples that an optimizer may add."""
     data: Data
+    """The files of cases."""
     encoding: str | None = None
     """Of the data files, if it is not to be detected."""
     inputs: Names = Field(min_length=1)
@@ -185,14 +188,19 @@ class Settings(Strict):
     contract: bool = True
     """Whether to add our output contract and schema to the request."""
     checks: list[dict[str, Any]] = Field(min_length=1)
+    """What scores an answer. Each has a `type` and that type's settings."""
     bot: Bot = Bot()
+    """What answers a case, if not the prompt alone."""
     private: bool = False
     """Whether cases may go only to loopback, the embedded model and what is `trusted`."""
     trusted: Names = []
     """Hosts or URLs that may see a private project's cases; `bot` for a bot whose calls cannot be seen."""
     models: Models = Models()
+    """A model for each role."""
     optimizer: NamedPlugin = Plugin(name="auto")
+    """What decides which rewrites to try: a name, or `name` and its settings."""
     proposer: NamedPlugin = Plugin(name="red_pen")
+    """What writes them: a name or `FILE.py:OBJECT`, or `name` and its settings."""
 
     @model_validator(mode="after")
     def _labels_stay_hidden(self) -> Settings:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from akapen.errors import RunError
 from akapen.models.endpoint import Fatal
 from akapen.models.local import ContextOverflow, open_local
 from akapen.models.reply import Reply
@@ -21,7 +22,13 @@ class EmbeddedClient:
         self.concurrency = self._model.concurrency
 
     def prepare(self) -> None:
-        self._model.load()
+        try:
+            self._model.load()
+        except RuntimeError as error:
+            raise RunError(str(error)) from error
+
+    def cancel(self) -> None:
+        self._model.cancel()
 
     def send(self, body: dict[str, Any]) -> Reply:
         try:

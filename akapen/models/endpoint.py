@@ -55,6 +55,9 @@ class Client(Protocol):
     def prepare(self) -> None:
         """Does slow work that no call should be timed for, such as fetching weights."""
 
+    def cancel(self) -> None:
+        """Drops calls in flight that keep this machine busy, once nobody waits for them."""
+
     def send(self, body: dict[str, Any]) -> Reply:
         """One attempt at a Chat Completions body. Raises Transient, Fatal or Refused."""
 

@@ -92,6 +92,9 @@ class HostedClient:
     def prepare(self) -> None:
         pass
 
+    def cancel(self) -> None:
+        pass
+
     def send(self, body: dict[str, Any]) -> Reply:
         try:
             response = self._engine.complete(self._request(body))

@@ -25,7 +25,7 @@ def read_cases(project: Project, path: Path, encoding: str | None) -> list[Case]
     """Any table, read and checked as the project's own files are."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
-    return _changed(project, encoding=encoding)._load("train", str(path.resolve()))
+    return _changed(project, encoding=encoding).load_split("train", str(path.resolve()))
 
 
 def require_new(path: Path) -> None:

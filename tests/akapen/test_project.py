@@ -44,6 +44,13 @@ def test_a_misspelt_condition_cannot_switch_a_gate_off(desk, akapen_cli):
     assert ran.status == 2 and "refund_alowed" in ran.err
 
 
+def test_a_condition_of_no_is_not_taken_to_differ_from_false(desk, akapen_cli):
+    desk.change_cases("train", lambda case: case | {"refund_allowed": False})
+    desk.set(checks=[{"type": "excludes", "phrases": ["x"], "gate": True, "when": {"refund_allowed": "no"}}])
+    ran = akapen_cli("eval", desk)
+    assert ran.status == 2 and "must say true or false" in ran.err
+
+
 def test_a_prompt_saved_on_windows_is_sent_as_a_clean_one(desk):
     (desk.folder / "prompt.md").write_bytes(PROMPT.replace("\n", "\r\n").encode("utf-8-sig"))
     assert akapen.evaluate(desk, progress=False).prompt == PROMPT

@@ -57,7 +57,7 @@ def test_a_locked_section_returns_before_the_heading_that_followed_it_or_last(ed
 
 
 @pytest.mark.parametrize(
-    "heading", ["#返金ポリシー", "＃　返金ポリシー", "## **返金ポリシー** ##", "返金ポリシー\n==="]
+    "heading", ["#返金ポリシー", "　＃　返金ポリシー", "## **返金ポリシー** ##", "返金ポリシー\n==="]
 )
 def test_headings_are_found_as_people_type_them(heading):
     assert Prompt(f"前置き\n\n{heading}\n約束しない。\n", ["返金ポリシー"]).editable == "前置き\n\n"
