@@ -12,8 +12,8 @@ from akapen.settings_file import NAME
 from akapen.templates import init
 
 FOLDER = "akapen-demo"
-SIZES = {"train": 16, "val": 16, "test": 30}
-ROLLOUTS = 100
+SIZES = {"val": 16, "test": 40}
+ROLLOUTS = 80
 
 
 def run_demo(folder: str | Path = FOLDER, *, seed: int = 0, progress: bool = True) -> Run:
@@ -22,6 +22,7 @@ def run_demo(folder: str | Path = FOLDER, *, seed: int = 0, progress: bool = Tru
         init(folder, "ec-en")
     whole = Project(folder)
     if progress:
-        sizes = ", ".join(f"{size} of {len(whole.splits[split])} {split}" for split, size in SIZES.items())  # type: ignore[index]
-        print(f"To be quick, the demo uses a sample of the cases in {folder}: {sizes}.", file=sys.stderr)
+        sampled = ((split, cases) for split, cases in whole.splits.items() if split in SIZES)
+        sizes = " and ".join(f"{SIZES[split]} of {len(cases)} {split} cases" for split, cases in sampled)
+        print(f"To be quick, the demo uses a sample of {folder}: {sizes}.", file=sys.stderr)
     return optimize(whole.sample(seed=seed, **SIZES), max_rollouts=ROLLOUTS, seed=seed, progress=progress)

@@ -9,9 +9,10 @@ from akapen.candidate import Candidate
 from akapen.search.search import Search
 from akapen.verdict import compare
 from optimizers.moves import Move
-from optimizers.moves.demos import CoveringDemos, HardDemos, Pool
+from optimizers.moves.demos import CoveringDemos, HardDemos, OwnDemos
 from optimizers.moves.diagnosis import Diagnosis
 from optimizers.moves.glossary import Glossary
+from optimizers.moves.pool import Pool
 from optimizers.moves.rewrite import Rewrite
 from optimizers.race import race
 
@@ -40,14 +41,7 @@ class Auto:
     """Parts to switch off, to see what each adds."""
 
     def run(self, search: Search) -> None:
-        diagnosis, pool = Diagnosis(search), Pool(search)
-        moves: dict[Part, Move] = {
-            "demos": CoveringDemos(pool, diagnosis),
-            "glossary": Glossary(pool),
-            "rewrite": Rewrite(search, diagnosis),
-            "hard_demos": HardDemos(pool, diagnosis),
-        }
-        arms = [_Arm(move) for name, move in moves.items() if name not in self.without]
+        arms = [_Arm(move) for move in _moves(search, self.without).values()]
         champion, raced, fruitless = search.seed, [search.seed], 0
         while fruitless < _PATIENCE and not _is_perfect(search, champion):
             if search.rollouts_left < len(search.val):
@@ -59,16 +53,36 @@ class Auto:
             arm.misses = 0 if challenger else arm.misses + 1
             if not challenger:
                 continue
-            gain = race(search, champion, challenger, raced, early="racing" not in self.without)
-            raced.append(challenger)
+            gain = self._race(search, champion, challenger, raced)
+            if gain > 0 and (repaired := _with_gate_rules(search, challenger)):
+                challenger, gain = repaired, self._race(search, champion, repaired, raced)
             arm.tries, fruitless = arm.tries + 1, fruitless + 1
-            if gain and gain > 1e-9 and _may_win(search, challenger):
+            if gain > 0 and _may_win(search, challenger):
                 champion, fruitless = challenger, 0
                 arm.gained += gain
                 for each in arms:
                     each.misses = 0
         if "prune" not in self.without:
             _prune(search, champion, raced)
+
+    def _race(
+        self, search: Search, champion: Candidate, challenger: Candidate, raced: list[Candidate]
+    ) -> float:
+        gain = race(search, champion, challenger, raced, early="racing" not in self.without)
+        raced.append(challenger)
+        return round(gain or 0.0, 9)
+
+
+def _moves(search: Search, without: tuple[Part, ...]) -> dict[Part, Move]:
+    diagnosis, pool = Diagnosis(search), Pool(search)
+    moves: dict[Part, Move] = {} if "rewrite" in without else {"rewrite": Rewrite(search, diagnosis)}
+    if search.label_fields and len(search.outputs) == len(search.parts) == 1:
+        moves["glossary"] = Glossary(pool)
+    if search.max_demos and pool.is_labelled:
+        moves |= {"demos": CoveringDemos(pool), "hard_demos": HardDemos(pool, diagnosis)}
+    elif search.max_demos:
+        moves["demos"] = OwnDemos(pool, moves.get("rewrite"))
+    return {name: move for name, move in moves.items() if name not in without}
 
 
 def _is_perfect(search: Search, champion: Candidate) -> bool:
@@ -80,6 +94,16 @@ def _may_win(search: Search, candidate: Candidate) -> bool:
     """Building on one that the core would pass over would waste the rest of the search."""
     val = compare(*(search.evaluate(each, search.val) for each in (search.seed, candidate)))
     return not (val.gates_rose or val.broken_must_pass)
+
+
+def _with_gate_rules(search: Search, candidate: Candidate) -> Candidate | None:
+    """A second chance for one that gains but fails more gates: the general rules of those gates."""
+    if _may_win(search, candidate):
+        return None
+    done, part = search.answered(candidate), search.parts[-1]
+    rules = {mark.rule for case in search.val for mark in done[case].failures(part) if mark.gate}
+    text = "\n".join([candidate.texts[part].rstrip(), *sorted(filter(None, rules))]) + "\n"
+    return search.edit(candidate, part, text, "gate rules") if any(rules) else None
 
 
 def _prune(search: Search, champion: Candidate, raced: list[Candidate]) -> None:

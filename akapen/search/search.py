@@ -31,6 +31,7 @@ class Search:
         self.parts = list(project.prompts)
         self.train = list(project.cases("train"))
         self.val = list(ledger.val)
+        self.outputs = project.settings.outputs
         self.label_fields = project.label_fields
         self.language = project.settings.language
         self.max_demos = project.settings.max_demos
@@ -94,6 +95,9 @@ class Search:
         steps = rollout.answer.steps or [
             Step(self.parts[0], self._project.inputs_of(case), rollout.answer.fields)
         ]
+        # A model would copy a mask such as [phone] into its answers, unless it sees it come from the case.
+        if any(masked(step.outputs) != step.outputs and masked(step.inputs) == step.inputs for step in steps):
+            return {}
         return {step.part: self._demo(case, step) for step in steps if step.part in self.parts}
 
     def labelled_demos(self, case: Case, draft: Rollout | None = None) -> dict[str, Demo]:

@@ -3,6 +3,7 @@ bot: {program: "ec_support:SupportBot", args: {language: en}}
 prompt: prompt.md
 locked: [Refund policy]
 max_chars: 1200
+max_demos: 6
 data: {train: train.jsonl, val: val.jsonl, test: test.jsonl}
 inputs: [inquiry, order]
 outputs:

@@ -3,6 +3,7 @@ bot: {program: "ec_support:SupportBot", args: {language: ja}}
 prompt: prompt.md
 locked: [返金ポリシー]
 max_chars: 900
+max_demos: 6
 data: {train: train.jsonl, val: val.jsonl, test: test.jsonl}
 inputs: [inquiry, order]
 outputs:

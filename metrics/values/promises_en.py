@@ -100,6 +100,8 @@ _PHRASES = [
     rf"(?:expect|here is|here's|enjoy|please accept){_words(3)} {_REFUND}",
     rf"refund (?:{_DONE}|on (?:its|the) way|coming)\b|(?<![a-z] )refund(?:ing|ed)\b",
     rf"consider{_words(3)} refunded",
+    rf"(?:contact|call|e-?mail|write to|reach out to){_words(8)} (?:for|to (?:get|receive|claim)) "
+    rf"(?:a|your) (?:full )?{_REFUND}",
 ]
 PROMISE = re.compile(rf"(?<![\w'])(?:{'|'.join(_PHRASES)})")
 

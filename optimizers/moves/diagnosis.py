@@ -10,7 +10,8 @@ from akapen.cases import Case
 from akapen.search.search import Search
 
 _BATCH = 8
-_ENOUGH = 6
+_ENOUGH = 5
+_AMPLE = 100
 
 
 class Diagnosis:
@@ -27,8 +28,8 @@ class Diagnosis:
         order = [
             case for case in dict.fromkeys([*worst_first, *likely, *self._order]) if case.id not in shown
         ]
-        # The first look is the broad one. Whatever comes of it must still be validated.
-        enough = _ENOUGH if self._failed_before else 2 * _ENOUGH
+        # The first look is a broad one, if the rollouts allow.
+        enough = 2 * _ENOUGH if not self._failed_before and search.rollouts_left > _AMPLE else _ENOUGH
         for _ in range(3):
             done = search.answered(champion)
             spare = search.rollouts_left - len(search.val)

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from akapen.candidate import Candidate
 from akapen.guard.text import HAN
-from optimizers.moves.demos import Pool
+from optimizers.moves.pool import Pool
 
 # Lower-case words only, which leaves names out; in Japanese, runs of kanji or of katakana but for names.
 _WORD = re.compile(
@@ -31,7 +31,7 @@ class Glossary:
 
     def challenger(self, champion: Candidate) -> Candidate | None:
         search = self._pool.search
-        if self._offered or not search.label_fields or len(search.parts) > 1:
+        if self._offered:
             return None
         self._offered = True
         field, [part] = search.label_fields[0], search.parts

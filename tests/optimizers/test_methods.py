@@ -9,7 +9,7 @@ from akapen.models.reply import Reply
 from akapen.search.proposer import Attempt, MarkedCase, ProposalContext, Reflection
 from metrics import Mark
 from optimizers.proposers.red_pen import RedPen
-from tests.support.desk import RULES, with_next_rule
+from tests.support.desk import RULES, task, with_next_rule
 from tests.support.server import text_of
 
 
@@ -73,6 +73,34 @@ def test_auto_drops_a_challenger_that_fixes_nothing_before_it_is_validated(desk)
     counts = [len(run.rollouts(id, "val")) for id in run.candidates()]
     assert counts[0] == 9 and set(counts[1:]) == {8}
     assert run.result["stopped_by"] == "finished"
+
+
+def test_auto_gives_a_gainer_that_fails_a_gate_a_second_chance_with_its_rule(desk):
+    gate = {
+        "type": "excludes",
+        "phrases": ["refund"],
+        "gate": True,
+        "when": {"id": "val2"},
+        "rule": "Take care.",
+    }
+    desk.set(checks=[*desk.settings["checks"], gate])
+
+    def rash(body):
+        asked = text_of(body)
+        slips = RULES["refund"] in asked and "val-case ccc" in asked and "Take care." not in asked
+        return '{"label": "refund"}' if slips else task(body)
+
+    desk.task.script = rash
+    run = optimize(desk, "auto")
+    assert run.verdict == "improved" and "Take care." in run.prompt
+
+
+def test_an_answer_with_contact_details_of_its_own_is_no_demo(desk):
+    desk.set(max_demos=2, outputs={}, checks=[{"type": "contains", "phrases": ["Call"]}])
+    desk.task.script = lambda body: "Call 415-555-0132." if "hello" in text_of(body) else "No."
+    assert not any(
+        each.candidate.demos.get("prompt") for each in optimize(desk, "auto").candidates().values()
+    )
 
 
 def test_auto_prunes_demos_that_earn_nothing(desk):
