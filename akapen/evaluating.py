@@ -21,9 +21,9 @@ from akapen.project import Project, as_project
 from akapen.run import Run, Version
 from akapen.runner import Runner
 from akapen.running import running
+from akapen.words import bounds, counted
 
 MOST_REPEATS = 100
-_CAP_UNITS = {"max_cost": "${:g}", "max_tokens": "{:,} tokens", "max_minutes": "{:g} minutes"}
 
 
 def evaluate(
@@ -100,9 +100,8 @@ def _answer(
 ) -> None:
     candidates = list(dict.fromkeys(each.candidate for each in scored))
     total = len(cases) * len(candidates) * options["repeats"]
-    caps = [unit.format(options[cap]) for cap, unit in _CAP_UNITS.items() if options[cap] is not None]
-    bounds = f"at most {', '.join(caps)}" if caps else "no cap on cost, tokens or time"
-    bar.say(f"Run {runner.writer.run}: {total} answers to {len(cases)} {options['split']} cases; {bounds}.")
+    work = f"{counted(total, 'answer')} to {counted(len(cases), options['split'] + ' case')}"
+    bar.say(f"Run {runner.writer.run}: {work}; {bounds(options)}.")
     stopped_by = "finished"
     try:
         bar.stage(options["split"], total)

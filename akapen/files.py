@@ -15,6 +15,7 @@ MAX_FILE_BYTES = 256_000_000
 
 # What editors and Excel write in English and Japanese. With more to choose from, short files are misread.
 _ENCODINGS = ["utf_8", "utf_16", "cp932", "cp1252"]
+_NAMES = {"utf_16": "UTF-16", "cp932": "Shift_JIS (cp932)", "cp1252": "Windows-1252 (cp1252)"}
 
 
 def read_bytes(path: str | Path) -> bytes:
@@ -50,6 +51,14 @@ def read_text(path: str | Path, encoding: str | None = None) -> str:
 def encoding_of(path: str | Path) -> str:
     """The name of the codec that `read_text` would use."""
     return _detect(path, read_bytes(path))
+
+
+def reading_note(path: str | Path) -> str | None:
+    """Names a detected encoding other than UTF-8, since detection can be wrong."""
+    if Path(path).suffix.lower() in (".xlsx", ".xlsm") or not Path(path).is_file():
+        return None
+    name = _NAMES.get(encoding_of(path))
+    return name and f"{Path(path).name} was read as {name}"
 
 
 def _detect(path: str | Path, data: bytes) -> str:

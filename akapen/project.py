@@ -128,9 +128,7 @@ class Project:
 
     @property
     def label_fields(self) -> list[str]:
-        """The outputs that take one of a few values."""
-        outputs = self.settings.outputs.items()
-        return [name for name, schema in outputs if "enum" in schema or schema.get("type") == "boolean"]
+        return label_fields(self.settings.outputs)
 
     def sample(self, *, seed: int = 0, **sizes: int) -> Project:
         """The same project on fewer cases, as in `sample(train=16, val=16, test=30)`."""
@@ -207,6 +205,11 @@ class Project:
             if problems := metric.problems_with(case.fields):
                 raise InputError(f"{case.source}: {problems[0]}")
         return cases
+
+
+def label_fields(outputs: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """The outputs that take one of a few values."""
+    return [name for name, schema in outputs.items() if "enum" in schema or schema.get("type") == "boolean"]
 
 
 def as_project(project: Project | str | Path) -> Project:

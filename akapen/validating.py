@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from akapen.bots import load_bot
+from akapen.calibration import standing
 from akapen.cases import SPLITS, audit
 from akapen.cases.names import fold
 from akapen.errors import InputError
+from akapen.files import reading_note
 from akapen.onboarding.case_files import WRITTEN_BY
 from akapen.onboarding.power import BROKEN, detectable_gain, fewest_fixed
 from akapen.project import Project, as_project
@@ -54,7 +56,10 @@ def validate(project: Project | str | Path = ".") -> Validation:
         f"locked: {', '.join(s.title for s in prompt.locked_sections) or 'nothing'}"
         for part, prompt in project.prompts.items()
     ]
+    facts += _encodings(project)
     facts.append("checks: " + ", ".join(check.label for check in metric.checks))
+    for judge in standing(project):
+        (warnings if judge.state == "chance" else facts).extend(judge.doubts())
     test = splits.get("test", [])
     gain = detectable_gain(len(test))
     if gain:
@@ -70,6 +75,13 @@ def validate(project: Project | str | Path = ".") -> Validation:
     if written := sum(WRITTEN_BY in case.fields for case in test):
         warnings.append(f"{written:,} of the {len(test):,} test cases are model-written and model-labelled")
     return Validation({split: len(cases) for split, cases in splits.items()}, facts, warnings, gain)
+
+
+def _encodings(project: Project) -> Iterator[str]:
+    yield from filter(None, (reading_note(project.folder / name) for name in project.prompt_files.values()))
+    for _, name in project.settings.data:
+        if name and not project.settings.encoding and (note := reading_note(project.folder / name)):
+            yield f"{note}; if its text looks wrong, set `encoding`"
 
 
 def _unfilled(project: Project) -> Iterator[str]:

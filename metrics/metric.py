@@ -55,6 +55,7 @@ class Metric:
                 check.prepare(self.context)
             except ValueError as error:
                 raise ValueError(f"check {check.label}: {error}") from error
+        self._weights = {check.label: check.weight for check in self.checks}
         # Judges cost money, so they come last, and those that are gates come first among them.
         self._order = sorted(enumerate(self.checks), key=lambda item: (item[1].needs_judge, not item[1].gate))
 
@@ -72,7 +73,7 @@ class Metric:
                 gate_failed = gate_failed or (check.gate and mark.status == "failed")
             by_position[position] = mark
         marks = tuple(by_position[position] for position in range(len(self.checks)))
-        return Marking(0.0 if gate_failed else self._weighted_score(marks), marks)
+        return Marking(combined(marks, self._weights), marks)
 
     def mark_malformed(self, case: Fields, note: str) -> Marking:
         """The marking of an answer that could not be read. It has earned nothing and broken no gate."""
@@ -144,15 +145,22 @@ class Metric:
         note = note and _storable(note)
         return Mark(check.label, status, score, note, kind, rule, check.field, check.gate, grade.details)
 
-    def _weighted_score(self, marks: tuple[Mark, ...]) -> float | None:
-        earned = possible = 0.0
-        for check, mark in zip(self.checks, marks, strict=True):
-            if mark.status == "unscored":
-                return None
-            if mark.score is not None and not check.gate:
-                earned += check.weight * mark.score
-                possible += check.weight
-        return earned / possible if possible else 1.0
+
+def combined(marks: Iterable[Mark], weights: Mapping[str, float]) -> float | None:
+    """Zero if a gate failed; otherwise the weighted mean of the other checks, or None if one is missing."""
+    earned = possible = 0.0
+    complete = True
+    for mark in marks:
+        if mark.score is None:
+            complete = complete and mark.status == "not_applicable"
+        elif not mark.gate:
+            earned += weights[mark.check] * mark.score
+            possible += weights[mark.check]
+        elif mark.status == "failed":
+            return 0.0
+    if not complete:
+        return None
+    return earned / possible if possible else 1.0
 
 
 def applies(check: Check, case: Fields) -> bool:

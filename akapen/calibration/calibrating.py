@@ -24,6 +24,7 @@ from akapen.record.reader import RunReader
 from akapen.record.store import Store
 from akapen.running import running
 from akapen.settings import Model, Role
+from akapen.words import bounds, counted
 
 MOST_REPEATS = 20
 # A role of its own, so that its calls and spend are told apart from the judge's.
@@ -70,6 +71,8 @@ def calibrate(
     repeats: int = 2,
     repeat_cases: int = 20,
     max_cost: float | None = None,
+    max_tokens: int | None = None,
+    max_minutes: float | None = None,
     concurrency: int | None = None,
     progress: bool = True,
 ) -> Calibration:
@@ -96,7 +99,7 @@ def calibrate(
         raise InputError("give either labels or a second judge to compare the judge with")
     table_name = labels and Path(labels).name
     options = {"check": subject.check.label, "labels": table_name, "run": run, "repeats": repeats}
-    caps = Caps(max_cost=max_cost)
+    caps = Caps(max_cost, max_tokens, max_minutes)
     with (
         running(project, "calibrate", options, roles=(), caps=caps, concurrency=concurrency) as runner,
         Progress(runner, shown=progress) as bar,
@@ -104,7 +107,8 @@ def calibrate(
         panel, gateway = Panel(runner, subject), runner.gateway
         again = sorted(range(len(examples)), key=lambda at: subject.key(examples[at]))[:repeat_cases]
         gradings = len(examples) * (2 if second else 1) + repeats * len(again)
-        bar.say(f"Run {runner.writer.run}: {gradings} gradings of {len(examples)} answers.")
+        work = f"{counted(gradings, 'grading')} of {counted(len(examples), 'answer')}"
+        bar.say(f"Run {runner.writer.run}: {work}; {bounds(vars(caps))}.")
         reasons = []
         if second:
             gateway.endpoints = {**gateway.endpoints, _SECOND: second}

@@ -8,11 +8,12 @@ from akapen.project import Project
 from akapen.record.reader import RunReader
 from akapen.record.writer import RunWriter
 from akapen.verdict import compare
+from akapen.words import sentence
 
 
 def note_judges(project: Project, writer: RunWriter) -> None:
     """Beside a verdict that rests on an unmeasured judge goes the one on the mechanical checks alone."""
-    writer.add_notes(f"{line[0].upper()}{line[1:]}." for line in warnings(project))
+    writer.add_notes(map(sentence, warnings(project)))
     judges, run = standing(project), RunReader(writer.store, writer.run)
     if not run.result.get("tested") or all(judge.state == "measured" for judge in judges):
         return

@@ -8,6 +8,7 @@ from dataclasses import replace
 from akapen.rollout import Rollout
 from metrics import Check, Mark, Marking, Metric
 from metrics.checks.promise import NoPromise
+from metrics.metric import combined
 
 
 def mechanical_only(
@@ -42,18 +43,14 @@ def mechanical_only(
 
 
 def with_marks(rollout: Rollout, marks: Sequence[Mark], weights: Mapping[str, float]) -> Rollout:
-    """Scored as a metric scores: a failed gate is zero, and the rest is a weighted mean."""
+    """The rollout scored by these marks, as a metric would score it."""
     score: float | None
     if rollout.answer.malformed:
         score = 0.0
         if not any(mark.status == "failed" for mark in marks):
             marks = [*marks, Mark("malformed", "failed", 0.0, rollout.answer.malformed, "malformed")]
-    elif any(mark.gate and mark.status == "failed" for mark in marks):
-        score = 0.0
-    elif rollout.answer.error or any(mark.status in ("unscored", "skipped") for mark in marks):
+    elif rollout.answer.error:
         score = None
     else:
-        counted = [(weights[m.check], m.score) for m in marks if m.score is not None and not m.gate]
-        possible = sum(weight for weight, _ in counted)
-        score = sum(weight * earned for weight, earned in counted) / possible if possible else 1.0
+        score = combined(marks, weights)
     return replace(rollout, marking=Marking(score, tuple(marks)))

@@ -9,8 +9,8 @@ from akapen.calibration.subject import Example, Subject, choose
 from akapen.candidate import digest
 from akapen.cases import write_table
 from akapen.errors import InputError
+from akapen.lab.history import finished_runs
 from akapen.project import Project, as_project
-from akapen.record.store import Store
 from akapen.rollout import Rollout
 from akapen.run import Run
 from metrics.fields import MISSING, lookup
@@ -50,22 +50,20 @@ def write_sheet(
 
 
 def answered_run(project: Project, run: str | None) -> Run:
-    """By default, the latest finished run that has answers."""
+    """By default, the latest finished run that has scores."""
     if run is None:
-        rows = Store(project.folder).rows(
-            "SELECT id FROM runs WHERE status = 'done' "
-            "AND EXISTS (SELECT 1 FROM answers WHERE run = runs.id) ORDER BY rowid DESC LIMIT 1"
-        )
-        if not rows:
+        found = next((each for each in finished_runs(project.folder) if each.outcome), None)
+        if found is None:
             raise InputError(f"{project.folder} has no finished run with answers; start with `akapen eval`")
-        run = rows[0]["id"]
-    return Run(project.folder, run)
+        return found
+    found = Run(project.folder, run)
+    if found.kind in ("calibrate", "generate"):
+        raise InputError(f"run {found.id} is a {found.kind} run, and has no answers of its own")
+    return found
 
 
 def sides(run: Run) -> list[list[Rollout]]:
-    """The answers that a run's result rests on: the seed's and the winner's, or the one prompt's."""
-    if run.kind == "calibrate":
-        raise InputError(f"run {run.id} is a calibration, and has no answers of its own")
+    """The answers that a run's result rests on: the seed's and the winner's, or the first prompt's."""
     return [run.before, run.after] if run.has_search else [run.after]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,7 +10,7 @@ from akapen.calibration.subject import Subject, same_model, subjects
 from akapen.errors import InputError
 from akapen.project import Project
 from akapen.record.reader import RunReader
-from akapen.record.store import Store
+from akapen.record.store import Store, record_path
 
 State = Literal["measured", "unmeasured", "chance"]
 
@@ -30,6 +31,18 @@ class Standing:
     lapsed: str = ""
     """What has changed since an unmeasured judge was last measured."""
 
+    def doubts(self) -> Iterator[str]:
+        """What whoever reads this judge's marks should know."""
+        who = f"the judge of {self.check}"
+        if self.state == "chance":
+            kappa = kappa_text(self.kappa, self.interval)
+            yield f"{who} was measured as no better than chance ({kappa}; run {self.run})"
+        if self.state == "unmeasured":
+            since = f" since its {self.lapsed} changed" if self.lapsed else ""
+            yield f"{who} has not been measured{since}; see `akapen calibrate`"
+        if self.is_task_model:
+            yield f"{who} is the task model, so it grades its own answers"
+
 
 def standing(project: Project) -> list[Standing]:
     """One for each check that needs a judge. The latest result counts, and people outrank a second judge."""
@@ -44,21 +57,13 @@ def require_trustworthy(project: Project) -> None:
     for judge in standing(project):
         if judge.state == "chance" and judge.check in climbed:
             raise InputError(
-                f"the judge of {judge.check} was measured as no better than chance "
-                f"({kappa_text(judge.kappa, judge.interval)}; run {judge.run}), so a search would climb "
-                f"its mistakes. {remedy(judge.needs_more_labels)}"
+                f"{next(judge.doubts())}, so a search would climb its mistakes. "
+                f"{remedy(judge.needs_more_labels)}"
             )
 
 
 def warnings(project: Project) -> list[str]:
-    lines = []
-    for judge in standing(project):
-        if judge.state == "unmeasured":
-            since = f" since its {judge.lapsed} changed" if judge.lapsed else ""
-            lines.append(f"the judge of {judge.check} has not been measured{since}; see `akapen calibrate`")
-        if judge.is_task_model:
-            lines.append(f"the judge of {judge.check} is the task model, so it grades its own answers")
-    return lines
+    return [line for judge in standing(project) for line in judge.doubts()]
 
 
 def kappa_text(kappa: float | None, interval: tuple[float, float] | None) -> str:
@@ -78,7 +83,7 @@ def remedy(needs_more_labels: bool) -> str:
 
 def _calibrations(project: Project) -> list[RunReader]:
     """The latest first."""
-    if not (project.folder / ".akapen" / "record.sqlite").exists():
+    if not record_path(project.folder).exists():
         return []
     store = Store(project.folder)
     rows = store.rows("SELECT id FROM runs WHERE kind = 'calibrate' AND status = 'done' ORDER BY rowid DESC")

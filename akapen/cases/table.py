@@ -10,6 +10,7 @@ from typing import Any
 from akapen.cases.delimited import read_delimited, write_delimited
 from akapen.cases.grid import Grid
 from akapen.cases.json_rows import json_rows
+from akapen.cases.names import fold
 from akapen.errors import InputError
 from akapen.files import read_bytes, read_text, write_atomic
 
@@ -33,18 +34,21 @@ def read_rows(
 
 
 def read_table(path: str | Path, encoding: str | None = None) -> list[dict[str, Any]]:
+    return as_written(read_rows(Path(path), encoding))
+
+
+def as_written(source: Grid | list[tuple[int, dict[str, Any]]]) -> list[dict[str, Any]]:
     """Each row under the file's own column names, in order, with its cells as they were written.
 
     An empty cell is "". A column without a heading is called `column N`.
     """
-    source = read_rows(Path(path), encoding)
     if not isinstance(source, Grid):
         return [row for _, row in source]
     columns = list(source.columns)
     for at, column in enumerate(columns):
         if not column:
             column = f"column {at + 1}"
-            while column in columns:
+            while fold(column) in map(fold, columns):
                 column += "_"
             columns[at] = column
     return [dict(zip(columns, cells, strict=True)) for _, cells in source.rows]

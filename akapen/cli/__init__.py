@@ -43,7 +43,8 @@ def run(argv: Sequence[str] | None = None) -> int:
         interrupted = isinstance(error, KeyboardInterrupt)
         lines = ["interrupted" if interrupted else f"error: {cause(error)}", *getattr(error, "__notes__", ())]
         if len(lines) > 1 and hasattr(args, "resume"):
-            lines.append("Continue it with --resume.")
+            capped = str(error).startswith("stopped by max_")
+            lines.append(f"Continue it with --resume{' and a higher cap' * capped}.")
         print(plain("\n".join(lines)).plain, file=sys.stderr)
         return 130 if interrupted else error.exit_status if isinstance(error, AkapenError) else 1
 

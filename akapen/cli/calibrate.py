@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import shlex
 from argparse import Namespace
 from typing import Any
 
 import akapen
-from akapen.cli.common import Outcome, add_concurrency, command
+from akapen.cli.common import LIMITS, Outcome, add_limits, command
 from akapen.errors import InputError
+from akapen.words import counted, sentence
 
 _READING = ("check", "column", "scale")
-_ASKING = ("repeats", "repeat_cases", "max_cost", "concurrency")
+_ASKING = ("repeats", "repeat_cases", *LIMITS)
 _OPTIONS = {
     "sheet": ("check", "run", "cases"),
     "labels": (*_READING, *_ASKING),
@@ -32,14 +34,13 @@ def register(commands: Any) -> None:
     )
     mode.add_argument("--score-with", metavar="FILE", help="score a run with the grades in this table")
     parser.add_argument("--check", metavar="NAME", help="which judge, if there are several")
-    parser.add_argument("--run", help="whose answers (default: the sheet's run, or the latest)")
+    parser.add_argument("--run", help="whose answers (default: the sheet's run, or the latest with scores)")
     parser.add_argument("--cases", type=int, metavar="N", help="of the run, at most (default: 100)")
     parser.add_argument("--column", metavar="NAME", help="of the grades (default: grade or label)")
     parser.add_argument("--scale", type=int, metavar="N", help="the highest grade, if grades are numbers")
     parser.add_argument("--repeats", type=int, metavar="N", help="times to ask again (default: 2)")
     parser.add_argument("--repeat-cases", type=int, metavar="N", help="answers to ask again (default: 20)")
-    parser.add_argument("--max-cost", type=float, metavar="USD", help="stop before spending more")
-    add_concurrency(parser)
+    add_limits(parser)
 
 
 def _calibrate(args: Namespace) -> Outcome:
@@ -58,8 +59,9 @@ def _calibrate(args: Namespace) -> Outcome:
         sheet = akapen.write_sheet(args.folder, args.sheet, **options)
         return Outcome(
             sheet,
-            f"Wrote {sheet['answers']} answers of run {sheet['run']} to {args.sheet}.\n"
-            f"Once its grade column is filled in: akapen calibrate {args.folder} --labels {args.sheet}",
+            f"Wrote {counted(sheet['answers'], 'answer')} of run {sheet['run']} to {args.sheet}.\n"
+            "Once its grade column is filled in: "
+            + shlex.join(["akapen", "calibrate", args.folder, "--labels", args.sheet]),
         )
     if mode == "score_with":
         scored = akapen.score_with_labels(args.folder, args.score_with, **options)
@@ -82,11 +84,10 @@ def _model(text: str | None) -> Any:
 def _standing(folder: str) -> Outcome:
     from dataclasses import asdict
 
-    from akapen.calibration import standing, warnings
+    from akapen.calibration import standing
     from akapen.calibration.trust import kappa_text, remedy
 
-    project = akapen.Project(folder)
-    judges = standing(project)
+    judges = standing(akapen.Project(folder))
     lines = [
         f"{judge.check}: {'better' if judge.state == 'measured' else 'no better'} than chance against "
         f"{judge.against} ({kappa_text(judge.kappa, judge.interval)}; run {judge.run})."
@@ -94,7 +95,9 @@ def _standing(folder: str) -> Outcome:
         for judge in judges
         if judge.run
     ]
-    lines += [line.removesuffix("; see `akapen calibrate`") for line in warnings(project)]
+    for judge in judges:
+        doubts = list(judge.doubts())[judge.state == "chance" :]
+        lines += [sentence(each.removesuffix("; see `akapen calibrate`")) for each in doubts]
     if any(judge.state == "unmeasured" for judge in judges):
         lines.append("Write a sheet for people to grade with --sheet FILE.xlsx; read it back with --labels.")
     data = {"judges": [asdict(judge) for judge in judges]}

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from akapen.run import Run
 
 THRESHOLD_MISSED = 100
+LIMITS = ("max_cost", "max_tokens", "max_minutes", "concurrency")
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,22 @@ def command(
     return parser
 
 
-def add_concurrency(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--concurrency", type=int, metavar="N", help="calls at once (default: 8; embedded: 16)"
-    )
+def add_limits(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("limits (caps bound the whole run, in all roles)").add_argument
+    add("--max-cost", type=float, metavar="USD", help="stop before spending more")
+    add("--max-tokens", type=int, metavar="N", help="likewise, read and written")
+    add("--max-minutes", type=float, metavar="N", help="likewise, on the clock")
+    add("--concurrency", type=int, metavar="N", help="calls at once (default: 8; embedded: 16)")
+
+
+def add_resume(parser: argparse.ArgumentParser) -> None:
+    summary = "continue a run (default: this command's latest)"
+    parser.add_argument("--resume", nargs="?", const=True, default=False, metavar="RUN", help=summary)
+
+
+def picked(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """The options that a public function takes under the same names."""
+    return {name: getattr(args, name) for name in names}
 
 
 def run_outcome(run: Run) -> Outcome:

@@ -10,7 +10,8 @@ from dataclasses import asdict
 from typing import Any
 
 import akapen
-from akapen.cli.common import Outcome, add_concurrency, command
+from akapen.cli.common import LIMITS, Outcome, add_limits, command, picked
+from akapen.words import counted
 
 
 def register(commands: Any) -> None:
@@ -47,10 +48,7 @@ def register(commands: Any) -> None:
     )
     add("--about", default="", metavar="TEXT", help="what the cases should be about")
     add("--seed", type=int, default=0, metavar="N", help="another gives other cases (default: 0)")
-    add("--max-cost", type=float, metavar="USD", help="for the whole command")
-    add("--max-tokens", type=int, metavar="N", help="for the whole command")
-    add("--max-minutes", type=float, metavar="N", help="for the whole command")
-    add_concurrency(parser)
+    add_limits(parser)
 
 
 def add_dealing(parser: ArgumentParser) -> None:
@@ -80,7 +78,7 @@ def _split(args: Namespace) -> Outcome:
         args.folder, args.table, shares=args.shares, seed=args.seed, encoding=args.encoding
     )
     lines = [
-        f"{split}: {count:,} cases ({dealt.added[split]:,} new, {dealt.updated[split]:,} updated)"
+        f"{split}: {counted(count, 'case')} ({dealt.added[split]:,} new, {dealt.updated[split]:,} updated)"
         for split, count in dealt.cases.items()
     ]
     if dealt.backups:
@@ -90,20 +88,20 @@ def _split(args: Namespace) -> Outcome:
 
 def _sample(args: Namespace) -> Outcome:
     options = ("output", "size", "table", "split", "by", "seed", "encoding")
-    sample = akapen.sample_data(args.folder, **{name: getattr(args, name) for name in options})
+    sample = akapen.sample_data(args.folder, **picked(args, *options))
     text = f"Wrote {sample.cases:,} of {sample.population:,} cases to {sample.output}."
     by = f"By {', '.join(sample.by)}: {_counts(sample.strata)}"
     return Outcome(asdict(sample), f"{text}\n{by if sample.by else 'Not stratified; see --by.'}")
 
 
 def _generate(args: Namespace) -> Outcome:
-    options = ("count", "output", "hard", "about", "seed", "max_cost", "max_tokens", "max_minutes")
     made = akapen.generate_data(
-        args.folder, concurrency=args.concurrency, **{name: getattr(args, name) for name in options}
+        args.folder, **picked(args, "count", "output", "hard", "about", "seed", *LIMITS)
     )
+    cases = counted(made.cases, "model-written and model-labelled case")
     folder, output = shlex.quote(args.folder), shlex.quote(str(made.output))
     lines = [
-        f"Wrote {made.cases} model-written and model-labelled cases to {made.output}: {_counts(made.kinds)}.",
+        f"Wrote {cases} to {made.output}: {_counts(made.kinds)}.",
         f"Fewer than the {made.asked} asked for: stopped by {made.stopped_by}." if made.stopped_by else "",
         f"Dropped: {_counts(made.dropped)}." if made.dropped else "",
         f"Spent {made.tokens:,} tokens" + (f", ${made.cost:.4f}." if made.cost else "."),

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError, Namespace
 from dataclasses import replace
 from typing import Any
 
 import akapen
-from akapen.cli.common import THRESHOLD_MISSED, Outcome, add_concurrency, command, run_outcome
+from akapen.cli.common import LIMITS, THRESHOLD_MISSED, Outcome, add_limits, command, picked, run_outcome
 
-LIMITS = ("max_cost", "max_tokens", "max_minutes", "concurrency")
 _THRESHOLDS = ("fail_under", "fail_on_regression", "tolerance", "junit")
 
 
@@ -35,13 +34,6 @@ def register(commands: Any) -> None:
     add("--junit", metavar="FILE.xml", help="write each case's result as JUnit XML")
 
 
-def add_limits(parser: ArgumentParser) -> None:
-    parser.add_argument("--max-cost", type=float, metavar="USD", help="for the whole run")
-    parser.add_argument("--max-tokens", type=int, metavar="N", help="for the whole run")
-    parser.add_argument("--max-minutes", type=float, metavar="N", help="for the whole run")
-    add_concurrency(parser)
-
-
 def _share(text: str) -> float:
     try:
         return float(text[:-1]) / 100 if text.endswith(("%", "％")) else float(text)
@@ -51,5 +43,5 @@ def _share(text: str) -> float:
 
 def _evaluate(args: Namespace) -> Outcome:
     names = ("prompt", "split", "repeats", "fresh", *LIMITS, *_THRESHOLDS)
-    run = akapen.evaluate(args.folder, **{name: getattr(args, name) for name in names})
+    run = akapen.evaluate(args.folder, **picked(args, *names))
     return replace(run_outcome(run), status=THRESHOLD_MISSED if run.missed else 0)

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import akapen
-from akapen.cli.common import Outcome, command, run_outcome
-from akapen.cli.evaluate import LIMITS, add_limits
+from akapen.cli.common import LIMITS, Outcome, add_limits, command, picked, run_outcome
 from akapen.errors import InputError
 
 _ACTIONS = ("list", "show", "delete")
@@ -40,7 +39,7 @@ def register(commands: Any) -> None:
 def _compare(args: Namespace) -> Outcome:
     from akapen.views.lab import difference_view
 
-    options = {name: getattr(args, name) for name in ("split", "repeats", "fresh", *LIMITS)}
+    options = picked(args, "split", "repeats", "fresh", *LIMITS)
     difference = akapen.compare(args.folder, args.before, args.after, **options)
     return Outcome(difference.summary(), difference_view(difference))
 
@@ -50,8 +49,7 @@ def _rescore(args: Namespace) -> Outcome:
     usual = gc.get_threshold()
     gc.set_threshold(200_000)
     try:
-        limits = {name: getattr(args, name) for name in LIMITS}
-        return run_outcome(akapen.rescore(args.folder, args.run, **limits))
+        return run_outcome(akapen.rescore(args.folder, args.run, **picked(args, *LIMITS)))
     finally:
         gc.set_threshold(*usual)
 
@@ -68,7 +66,17 @@ def _runs(args: Namespace) -> Outcome:
         return _delete(folder, ids, everything=args.all)
     if args.all or len(ids) > (action == "show"):
         raise InputError("use `akapen runs [DIR]`, `runs show [DIR] [RUN]` or `runs delete [DIR] RUN…`")
-    return run_outcome(akapen.Run(folder, next(iter(ids), None))) if action == "show" else _list(folder)
+    return _show(folder, next(iter(ids), None)) if action == "show" else _list(folder)
+
+
+def _show(folder: str, id: str | None) -> Outcome:
+    run = akapen.Run(folder, id)
+    if run.kind != "calibrate" or "kappa" not in run.result:
+        return run_outcome(run)
+    from akapen.calibration.view import view
+
+    figures = akapen.Calibration(folder, run.id).summary()
+    return Outcome(run.summary() | figures, view(figures))
 
 
 def _list(folder: str) -> Outcome:

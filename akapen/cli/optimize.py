@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import shlex
 from argparse import ArgumentTypeError, Namespace
+from dataclasses import replace
 from typing import Any
 
 import akapen
-from akapen.cli.common import Outcome, add_concurrency, command, run_outcome
+from akapen.cli.common import LIMITS, Outcome, add_limits, add_resume, command, picked, run_outcome
 
 
 def register(commands: Any) -> None:
@@ -28,19 +30,9 @@ def register(commands: Any) -> None:
         help="a setting of the optimizer, or proposer.KEY=VALUE",
     )
     add("--max-rollouts", type=int, metavar="N", help="cases answered during the search (default: 400)")
-    add("--max-cost", type=float, metavar="USD", help="for the whole run, the test included")
-    add("--max-tokens", type=int, metavar="N", help="for the whole run, the test included")
-    add("--max-minutes", type=float, metavar="N", help="for the whole run, the test included")
     add("--seed", type=int, metavar="N", help="of the search (default: 0)")
-    add(
-        "--resume",
-        nargs="?",
-        const=True,
-        default=False,
-        metavar="RUN",
-        help="continue a run (default: the latest)",
-    )
-    add_concurrency(parser)
+    add_resume(parser)
+    add_limits(parser)
 
     parser = command(
         commands, "demo", "optimize the example shop's bot on the embedded model", _demo, folder=False
@@ -61,9 +53,17 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def _optimize(args: Namespace) -> Outcome:
-    names = ("optimizer", "proposer", "max_rollouts", "max_cost", "max_tokens", "max_minutes", "concurrency")
-    options = {name: getattr(args, name) for name in (*names, "seed", "resume")}
-    return run_outcome(akapen.optimize(args.folder, settings=dict(args.set), **options))
+    from rich.console import Group
+
+    from akapen.views.parts import plain
+
+    options = picked(args, "optimizer", "proposer", "max_rollouts", "seed", "resume", *LIMITS)
+    run = akapen.optimize(args.folder, settings=dict(args.set), **options)
+    outcome = run_outcome(run)
+    if run.verdict != "improved" or run.comparison.new_gate_failures:
+        return outcome
+    next_step = plain(f"Next: akapen adopt {shlex.quote(args.folder)}")
+    return replace(outcome, view=Group(outcome.view, next_step))
 
 
 def _demo(args: Namespace) -> Outcome:

@@ -8,16 +8,15 @@ from dataclasses import asdict
 from typing import Any
 
 import akapen
-from akapen.cli.common import Outcome, add_concurrency, command
-
-_RUN = "(default: the latest finished optimize run)"
+from akapen.cli.common import LIMITS, Outcome, add_limits, add_resume, command, picked
+from akapen.words import counted
 
 
 def register(commands: Any) -> None:
     add = command(
         commands, "adopt", "write a run's winner and its demos into the project", _adopt
     ).add_argument
-    add("--run", metavar="RUN", help=_RUN)
+    add("--run", metavar="RUN", help="(default: the latest finished optimize run, as last rescored)")
     add("--force", action="store_true", help="even if it was not shown to be better, or newly fails a gate")
 
     parser = command(commands, "predict", "answer every row of a table that has no labels", _predict)
@@ -25,21 +24,12 @@ def register(commands: Any) -> None:
     add("table", metavar="FILE", help="the table; it is left as it is")
     add("--output", metavar="FILE", help="the table with its answers (default: NAME.answers.EXT beside it)")
     add("--force", action="store_true", help="replace an output file that was edited, or is not ours")
-    add("--max-cost", type=float, metavar="USD", help="for the whole run")
-    add("--max-tokens", type=int, metavar="N", help="for the whole run")
-    add("--max-minutes", type=float, metavar="N", help="for the whole run")
-    add(
-        "--resume",
-        nargs="?",
-        const=True,
-        default=False,
-        metavar="RUN",
-        help="continue a run (default: the latest)",
-    )
-    add_concurrency(parser)
+    add("--encoding", metavar="NAME", help="of the table, such as cp932 (default: detected)")
+    add_resume(parser)
+    add_limits(parser)
 
     add = command(commands, "export", "write a run's winner for use without akapen", _export).add_argument
-    add("--run", metavar="RUN", help=_RUN)
+    add("--run", metavar="RUN", help="(default: the latest optimize run, or an eval of changes made since)")
     add("--format", choices=["text", "dspy", "messages"], default="text", help="(default: text)")
     add("--part", metavar="NAME", help="one prompt of a bot that has several")
     add("--output", metavar="FILE", help="(default: standard output)")
@@ -49,7 +39,7 @@ def _adopt(args: Namespace) -> Outcome:
     done = akapen.adopt(args.folder, run=args.run, force=args.force)
     lines = [f"The project already has the winner of run {done.run}."]
     if done.files:
-        demos = f" with {done.demos} demos" if done.demos else ""
+        demos = f" with {counted(done.demos, 'demo')}" if done.demos else ""
         lines = [
             f"Adopted the winner of run {done.run}{demos} ({done.verdict.replace('_', ' ')}).",
             f"Changed: {', '.join(done.files)}",
@@ -60,13 +50,12 @@ def _adopt(args: Namespace) -> Outcome:
 def _predict(args: Namespace) -> Outcome:
     from akapen.views.parts import dollars
 
-    names = ("output", "force", "max_cost", "max_tokens", "max_minutes", "concurrency", "resume")
-    done = akapen.predict(args.folder, args.table, **{name: getattr(args, name) for name in names})
-    lines = [
-        f"Answered {done.answered:,} of {done.rows:,} rows in {done.output}. Cost: {dollars(done.cost)}."
-    ]
+    options = picked(args, "output", "encoding", "force", "resume", *LIMITS)
+    done = akapen.predict(args.folder, args.table, **options)
+    rows = counted(done.rows, "row")
+    lines = [f"Answered {done.answered:,} of {rows} in {done.output}. Cost: {dollars(done.cost)}."]
     if done.failed:
-        lines.append(f"{done.failed:,} answers are malformed; the column prediction_error says how.")
+        lines.append(f"{counted(done.failed, 'malformed answer')}; the column prediction_error says how.")
     return Outcome(asdict(done), "\n".join([*lines, f"Run {done.run}"]))
 
 

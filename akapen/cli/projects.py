@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import akapen
-from akapen.cli.common import Outcome, command
+from akapen.cli.common import Outcome, command, picked
 from akapen.cli.data import add_dealing, names
 
 if TYPE_CHECKING:
@@ -40,8 +40,7 @@ def register(commands: Any) -> None:
 
 
 def _init(args: Namespace) -> Outcome:
-    model = {name: getattr(args, name) for name in _MODEL_OPTIONS}
-    options = {name: getattr(args, name) for name in _TABLE_OPTIONS}
+    model, options = picked(args, *_MODEL_OPTIONS), picked(args, *_TABLE_OPTIONS)
     next_step = f"Next: akapen eval {shlex.quote(args.folder)}"
     if args.table is not None:
         made = akapen.init_from(args.folder, args.table, **options, **model)

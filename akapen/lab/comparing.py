@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any
 from akapen import verdict
 from akapen.cases.case import Split
 from akapen.errors import InputError
-from akapen.lab.figures import figures
 from akapen.lab.pairing import Pairs, Side, differences, pair
 from akapen.lab.sides import named_run, prompt_file, side_of
 from akapen.rollout import Rollout
 from akapen.run import Run
-from akapen.tally import by_check, by_tag, count_malformed
+from akapen.tally import by_tag, count_malformed
 
 if TYPE_CHECKING:
     from akapen.project import Project
@@ -126,13 +125,10 @@ def compare(
 
 
 def _described(side: Side, rollouts: list[Rollout]) -> dict[str, Any]:
-    checks = by_check(rollouts)
-    for check, own in figures(rollouts, side.run.settings).items():
-        checks[check]["figures"] = own
     return {
         "name": side.name,
         "run": side.run.id,
         "malformed": count_malformed(rollouts),
-        "checks": checks,
+        "checks": side.run.by_check(rollouts),
         "tags": by_tag(rollouts),
     }

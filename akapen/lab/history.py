@@ -8,6 +8,7 @@ from pathlib import Path
 from akapen.errors import InputError
 from akapen.record.store import Store, record_path
 from akapen.run import Run
+from akapen.words import counted
 
 _SHORTEST_ID = 4
 
@@ -21,6 +22,10 @@ def list_runs(folder: str | Path = ".") -> list[Run]:
     if not (folder / "akapen.yaml").exists():
         raise InputError(f"{folder} is no project: it has no akapen.yaml")
     return []
+
+
+def finished_runs(folder: str | Path) -> list[Run]:
+    return [run for run in list_runs(folder) if run.status == "done"]
 
 
 def delete_runs(folder: str | Path, runs: str | Sequence[str]) -> list[str]:
@@ -48,4 +53,4 @@ def headline(run: Run) -> str:
         line = ", ".join(f"{each.name} {scores[each.candidate]:.1%}" for each in scored)
         cut = run.result.get("stopped_by") not in (None, "finished")
         return f"{line} on {run.options.get('split')}" + "; cut short" * cut + "; missed" * bool(run.missed)
-    return f"{run.count_answers()} answers"
+    return counted(run.count_answers(), "answer")

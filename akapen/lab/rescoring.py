@@ -11,7 +11,7 @@ from typing import Any
 
 from akapen.cases import Case
 from akapen.errors import InputError, RunError
-from akapen.lab.history import list_runs
+from akapen.lab.history import finished_runs
 from akapen.models.budget import Caps
 from akapen.project import Project, as_project
 from akapen.rollout import Rollout
@@ -72,8 +72,8 @@ def rescore(
 
 
 def _source(folder: Path, id: str | None) -> Run:
-    for run in [Run(folder, id)] if id else list_runs(folder):
-        if run.outcome and run.count_answers() and (id or run.status == "done"):
+    for run in [Run(folder, id)] if id else finished_runs(folder):
+        if run.outcome and run.count_answers():
             return run
         if id:
             raise InputError(f"run {run.id} ({run.kind}, {run.status}) has no result to rescore")
@@ -134,7 +134,9 @@ def _copy_setting(runner: Runner, source: Run, lost: int) -> None:
         kept["cases"] -= lost
     unpriced = sorted({*source.result.get("unpriced", ()), *now.result.get("unpriced", ())})
     kind = source.result.get("source_kind", source.kind)
-    inherited = source.result.get("source_notes", source.notes)
+    # Today's judges mark every answer again, and bring their own caveats.
+    said = source.result.get("source_notes", source.notes)
+    inherited = [note for note in said if not note.startswith("The judge of ")]
     writer.note(**kept, unpriced=unpriced, source=source.id, source_kind=kind, source_notes=inherited)
     notes = {
         f"These are the answers of run {source.id}, marked again with today's checks and labels.": True,

@@ -9,7 +9,7 @@ from typing import Any
 
 from akapen.errors import InputError
 from akapen.lab.comparing import Difference
-from akapen.lab.history import list_runs
+from akapen.lab.history import finished_runs
 from akapen.lab.pairing import Side
 from akapen.lab.sides import named_run, prompt_file, side_of
 from akapen.project import Project
@@ -99,8 +99,8 @@ def _last_good_run(project: Project, split: str) -> Run:
     """Never a run that missed a threshold, or a second try would let a regression through."""
     today = project.whole(project.seed)
     unjudged = []
-    for run in list_runs(project.folder):
-        is_own = run.outcome == "scores" and run.status == "done" and not run.options.get("prompt")
+    for run in finished_runs(project.folder):
+        is_own = run.outcome == "scores" and not run.options.get("prompt")
         if not is_own or run.options.get("split") != split or run.result.get("stopped_by") != "finished":
             continue
         if run.result.get("thresholds_met"):

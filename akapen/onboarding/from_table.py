@@ -17,16 +17,17 @@ from akapen.cases import SPLITS, Case, Split, load_cases, split_cases, write_tab
 from akapen.cases.names import show
 from akapen.cases.split import DEFAULT_SHARES
 from akapen.errors import InputError
-from akapen.files import read_text
+from akapen.files import read_text, reading_note
 from akapen.onboarding.models import model_settings
 from akapen.onboarding.outputs import propose_output
 from akapen.onboarding.roles import CRITERIA, Roles, assign_roles
-from akapen.project import Project
+from akapen.project import Project, label_fields
 from akapen.prompt import PLACEHOLDER
 from akapen.request import FREE_TEXT
 from akapen.settings_file import NAME
 from akapen.templates import write_project
 from akapen.validating import Validation, validate
+from akapen.words import counted
 
 MOST = {"val": 60, "test": 400}
 """Every candidate answers all the validation cases, and every verdict all the test cases twice."""
@@ -67,9 +68,16 @@ def init_from(
     text = read_text(prompt) if prompt else None
     rows = load_cases(table, inputs=inputs, encoding=encoding)
     if len(rows) < len(SPLITS):
-        raise InputError(f"{table.name} has {len(rows)} cases, too few to split into train, val and test")
+        raise InputError(
+            f"{table.name} has {counted(len(rows), 'case')}, too few to split into train, val and test"
+        )
     roles = assign_roles(table.name, rows, inputs, outputs, PLACEHOLDER.findall(text or ""))
-    assumed = [f"The bot sees only: {', '.join(roles.inputs)}"]
+    assumed = []
+    if not encoding and (note := reading_note(table)):
+        assumed.append(f"{note}; if its text looks wrong, give --encoding")
+    if prompt and (note := reading_note(prompt)):
+        assumed.append(note)
+    assumed.append(f"The bot sees only: {', '.join(roles.inputs)}")
     schemas, checks = _outputs_and_checks(roles, assumed)
     if roles.left_out:
         assumed.append(f"Kept in the cases but not used: {', '.join(roles.left_out)}")
@@ -97,7 +105,7 @@ def init_from(
         "checks": checks,
         "models": _models(task, language, checks, assumed),
     }
-    by = [name for name, schema in schemas.items() if "enum" in schema or schema.get("type") == "boolean"]
+    by = label_fields(schemas)
     splits = split_cases(cases, inputs=roles.inputs, by=by, shares=shares or _shares(len(cases)), seed=seed)
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch)

@@ -19,6 +19,7 @@ from akapen.onboarding.commission import HARD, ORDINARY, Commission
 from akapen.project import Project, as_project
 from akapen.runner import Runner
 from akapen.running import running
+from akapen.words import bounds, counted
 
 TAG = "model-written"
 MOST_CASES = 5000
@@ -72,11 +73,8 @@ def generate_data(
     ) as runner:
         writing, stopped_by = _Writing(runner, commission, wanted, seed), None
         if progress:
-            limits = "".join(f", {name} {value:g}" for name, value in vars(caps).items() if value)
-            bounds = f"at most {writing.most_calls} calls{limits}"
-            print(
-                f"Run {runner.writer.run}: {count} cases from {writing.endpoint}; {bounds}.", file=sys.stderr
-            )
+            work = f"{counted(count, 'case')} from {writing.endpoint}, in {writing.most_calls} calls or fewer"
+            print(f"Run {runner.writer.run}: {work}; {bounds(options)}.", file=sys.stderr)
         try:
             runner.gateway.in_time(writing.endpoint.client.prepare)
             while writing.round():
@@ -91,7 +89,12 @@ def generate_data(
             raise RunError(f"no usable case was written: {why}")
         write_new(path, writing.kept)
         stopped_by = stopped_by or ("max_calls" if len(writing.kept) < count else None)
-        runner.writer.note(cases=len(writing.kept), dropped=writing.dropped, stopped_by=stopped_by)
+        runner.writer.note(
+            cases=len(writing.kept),
+            dropped=writing.dropped,
+            stopped_by=stopped_by,
+            headline=f"Wrote {counted(len(writing.kept), 'case')} to {path.name}.",
+        )
     spent = runner.gateway.budget.spent
     cost = spent.cost if writing.endpoint.tariff else None
     made, dropped = dict(wanted - writing.wanted), dict(writing.dropped)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from akapen import calibration
 from akapen.demos_file import demos_path, dump_demos
 from akapen.errors import InputError
 from akapen.files import read_bytes, write_atomic
-from akapen.production.choosing import chosen_run
+from akapen.production.choosing import run_to_adopt
 from akapen.production.rewriting import rewritten
 from akapen.project import Project, as_project
 from akapen.prompt import Prompt
@@ -30,7 +31,7 @@ class Adoption:
 def adopt(
     project: Project | str | Path = ".", *, run: Run | str | None = None, force: bool = False
 ) -> Adoption:
-    """`run` is by default the latest finished `optimize` run.
+    """`run` is by default the latest finished `optimize` run, as last rescored.
 
     `force` takes a winner that was not shown to be better, or that newly fails a gate. Nothing overwrites
     a prompt that was edited since the run.
@@ -38,10 +39,9 @@ def adopt(
     given = as_project(project)
     # A Project held since before the run would not show edits made since.
     project = Project(given.folder, **given.overrides) if given is project else given
-    found = chosen_run(project.folder, run)
-    if found.kind != "optimize":
-        raise InputError(f"run {found.id} is not an optimize run, so it has no winner to adopt")
+    found = run_to_adopt(project.folder, run)
     winner, files = found.winner, {}
+    warnings = calibration.warnings(project)
     if winner.id == found.seed.id or _difference(project, winner):
         if edited := _difference(project, found.seed):
             raise InputError(
@@ -59,7 +59,8 @@ def adopt(
         for key in ("models", "bot", "inputs", "outputs", "contract")
         if settings[key] != found.settings[key]
     ]
-    warnings = [f"the verdict was reached with other settings for: {', '.join(changed)}"] if changed else []
+    if changed:
+        warnings.append(f"the verdict was reached with other settings for: {', '.join(changed)}")
     demos = sum(map(len, winner.candidate.demos.values()))
     return Adoption(found.id, found.verdict, [str(path) for path in files], demos, warnings)
 

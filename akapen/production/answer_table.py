@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import UserString
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from akapen.cases import Case, load_cases, write_table
-from akapen.cases.grid import Grid
 from akapen.cases.names import RESERVED, fold
-from akapen.cases.table import read_rows
+from akapen.cases.table import as_written, read_rows
 from akapen.errors import InputError
 from akapen.request import FREE_TEXT
 from akapen.rollout import Answer
@@ -23,12 +22,13 @@ _SIGNED_NUMBER = re.compile(r"[+-][0-9][0-9.,]*%?")
 
 
 class AnswerTable:
-    def __init__(self, path: Path, settings: Settings) -> None:
+    def __init__(self, path: Path, settings: Settings, encoding: str | None) -> None:
         # Without the outputs: a column of labels may be missing, half filled or out of date.
-        self.cases: list[Case] = load_cases(path, inputs=settings.inputs, encoding=settings.encoding)
+        self.cases: list[Case] = load_cases(path, inputs=settings.inputs, encoding=encoding)
         if not self.cases:
             raise InputError(f"{path.name} line 1: it holds no cases")
-        self._rows = _as_written(path, settings)
+        # Found by the same names as the cases, so that the two line up.
+        self._rows = as_written(read_rows(path, encoding, settings.inputs, [*settings.inputs, *RESERVED]))
         self._outputs = list(settings.outputs) or [FREE_TEXT]
 
     def write(self, path: Path, answers: Mapping[str, Answer]) -> None:
@@ -49,18 +49,6 @@ class AnswerTable:
             added = {column: answer.fields.get(name) for name, column in columns.items()}
             rows.append({**row, **added, problem: answer.error or answer.malformed or None})
         return rows
-
-
-def _as_written(path: Path, settings: Settings) -> list[dict[str, Any]]:
-    """Found by the same names as the cases, so that the two line up."""
-    source = read_rows(path, settings.encoding, settings.inputs, [*settings.inputs, *RESERVED])
-    if not isinstance(source, Grid):
-        return [row for _, row in source]
-    taken = set(map(fold, source.columns))
-    columns: Sequence[str] = [
-        name or _unused(f"column {at}", taken) for at, name in enumerate(source.columns, 1)
-    ]
-    return [dict(zip(columns, cells, strict=True)) for _, cells in source.rows]
 
 
 def _unguarded(cell: Any) -> Any:

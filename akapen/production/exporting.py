@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from akapen.errors import InputError
+from akapen.files import write_atomic
 from akapen.fingerprints import HIDDEN
-from akapen.production.choosing import chosen_run
-from akapen.production.outputs import write_output
+from akapen.production.choosing import run_to_export
+from akapen.production.outputs import refuse_own_file
 from akapen.prompt import PLACEHOLDER
 from akapen.run import Run
+from akapen.words import counted
 
 if TYPE_CHECKING:
     from akapen.project import Project
@@ -45,34 +48,45 @@ def export(
     part: str | None = None,
     output: str | Path | None = None,
 ) -> Export:
-    """`run` is by default the latest finished `optimize` run; of an `eval` run, its prompt is exported.
+    """Of an `optimize` run the winner is exported, and of an `eval` run its prompt.
 
-    `part` picks one prompt of a bot that has several.
+    `run` is by default the latest finished `optimize` run, or a later evaluation of the project's prompt if
+    the prompt or the model has changed since. `part` picks one prompt of a bot that has several.
     """
     folder = Path(project) if isinstance(project, str) or hasattr(project, "__fspath__") else project.folder
     makers = {"text": _text, "dspy": _dspy, "messages": _messages}
     if format not in makers:
         raise InputError(f'unknown format "{format}"; choose from {", ".join(makers)}')
-    found = chosen_run(folder, run)
+    found = run_to_export(folder, run)
     parts = list(found.winner.prompts)
     if part and part not in parts:
         raise InputError(f'run {found.id} has no part "{part}"; its parts are: {", ".join(parts)}')
-    warnings = []
-    if found.kind == "optimize" and found.winner.id != found.seed.id:
-        if found.verdict != "improved":
-            warnings.append(f"the verdict on this prompt is {found.verdict}")
-        if gates := found.comparison.new_gate_failures:
-            warnings.append(f"it newly fails a gate on {len(gates)} test cases")
+    warnings = list(_doubts(found, named=run is not None))
     result = Export(found.id, format, makers[format](found, [part] if part else parts, warnings), warnings)
     if output:
-        write_output(Path(output), result.text.encode(), folder, found.settings)
+        refuse_own_file(Path(output), folder, found.settings)
+        write_atomic(output, result.text.encode())
     return result
+
+
+def _doubts(run: Run, *, named: bool) -> Iterator[str]:
+    if not run.has_search:
+        if not named:
+            yield f"this is the prompt that eval run {run.id} scored, and no verdict comes with it"
+        if len(tried := [each.name for each in run.versions if not each.baseline]) > 1:
+            yield f"the run scored {len(tried)} prompts; this is the first, {tried[0]}"
+        yield from (f"a threshold was missed: {each}" for each in run.missed)
+    elif run.winner.id != run.seed.id:
+        if run.verdict != "improved":
+            yield f"the verdict on this prompt is {run.verdict}"
+        if gates := run.comparison.new_gate_failures:
+            yield f"it newly fails a gate on {counted(len(gates), 'test case')}"
 
 
 def _text(run: Run, parts: list[str], warnings: list[str]) -> str:
     if demos := sum(len(run.winner.candidate.demos.get(part, ())) for part in parts):
         warnings.append(
-            f"it was scored with {demos} demos, which text leaves out; --format messages has them"
+            f"it was scored with {counted(demos, 'demo')}, which only --format messages and dspy hold"
         )
     return run.winner.prompts[parts[0]] if len(parts) == 1 else run.prompt
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from akapen.demos_file import demos_path
 from akapen.errors import InputError
-from akapen.files import write_atomic
 from akapen.settings_file import NAME
 
 
@@ -21,11 +20,6 @@ def refuse_own_file(path: Path, folder: Path, settings: Mapping[str, Any]) -> No
     own = [*prompts, *map(demos_path, prompts), *others]
     if any(is_same(path, each) for each in own) or (folder / ".akapen").resolve() in path.resolve().parents:
         raise InputError(f"{path} is one of the project's own files; name another with --output")
-
-
-def write_output(path: Path, data: bytes, folder: Path, settings: Mapping[str, Any]) -> None:
-    refuse_own_file(path, folder, settings)
-    write_atomic(path, data)
 
 
 def is_same(one: Path, other: Path) -> bool:

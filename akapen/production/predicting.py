@@ -25,6 +25,7 @@ from akapen.rollout import Answer
 from akapen.run import Run
 from akapen.runner import Runner
 from akapen.running import running
+from akapen.words import bounds, counted
 from metrics.fields import excerpt
 
 KIND = "predict"
@@ -47,6 +48,7 @@ def predict(
     table: str | Path,
     *,
     output: str | Path | None = None,
+    encoding: str | None = None,
     max_cost: float | None = None,
     max_tokens: int | None = None,
     max_minutes: float | None = None,
@@ -63,10 +65,11 @@ def predict(
     started, project, table = time.monotonic(), copy.copy(as_project(project)), Path(table)
     if not table.exists() and (project.folder / table).exists():
         table = project.folder / table
-    sheet = AnswerTable(table, project.settings)
-    project.checks, project.splits = [], {cast(Split, KIND): sheet.cases}
     resumed = RunReader(Store(project.folder), None if resume is True else resume, KIND) if resume else None
     earlier = resumed.options if resumed else {}
+    encoding = encoding or earlier.get("encoding") or project.settings.encoding
+    sheet = AnswerTable(table, project.settings, encoding)
+    project.checks, project.splits = [], {cast(Split, KIND): sheet.cases}
     beside = table.with_name(f"{table.stem}.answers{table.suffix.lower().replace('.xlsm', '.xlsx')}")
     output = Path(output or earlier.get("output") or beside)
     _require_free(output, table, project, force)
@@ -74,7 +77,13 @@ def predict(
     caps: dict[str, Any] = {
         name: earlier.get(name) if value is None else value for name, value in given.items()
     }
-    options = {"split": KIND, "table": table.name, "output": str(output.absolute()), **caps}
+    options = {
+        "split": KIND,
+        "table": table.name,
+        "encoding": encoding,
+        "output": str(output.absolute()),
+        **caps,
+    }
     with (
         running(
             project,
@@ -87,8 +96,8 @@ def predict(
         ) as runner,
         Progress(runner, shown=progress) as bar,
     ):
-        bounds = ", ".join(f"{name} {value:g}" for name, value in caps.items() if value) or "no cap"
-        bar.say(f"Run {runner.writer.run}: {len(sheet.cases):,} rows of {table.name}; {bounds}.")
+        rows = f"{counted(len(sheet.cases), 'row')} of {table.name}"
+        bar.say(f"Run {runner.writer.run}: {rows}; {bounds(caps)}.")
         runner.add(project.seed, "seed")
         bar.stage(KIND, len(sheet.cases))
         try:
@@ -96,10 +105,12 @@ def predict(
         finally:
             answered = _write(runner, sheet, output, bar)
         if lost := [each for each in rollouts if each.answer.error]:
-            error = RunError(f"{len(lost)} rows got no answer; {lost[0].case.source}: {lost[0].answer.error}")
+            first = f"{lost[0].case.source}: {lost[0].answer.error}"
+            error = RunError(f"{counted(len(lost), 'row')} got no answer; {first}")
             raise runner.gateway.halt("error", error)
-    run, rows = Run(project.folder, runner.writer.run), len(sheet.cases)
-    return Predictions(run.id, str(output), rows, answered, rows - answered, run.cost, run.spend())
+        runner.writer.note(headline=f"Answered {answered:,} of {rows}.")
+    run, count = Run(project.folder, runner.writer.run), len(sheet.cases)
+    return Predictions(run.id, str(output), count, answered, count - answered, run.cost, run.spend())
 
 
 def _require_free(output: Path, table: Path, project: Project, force: bool) -> None:

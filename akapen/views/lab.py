@@ -23,12 +23,15 @@ def difference_view(difference: Difference) -> RenderableType:
 def runs_view(runs: Sequence[dict[str, Any]]) -> RenderableType:
     if not runs:
         return plain("No runs yet; start with `akapen eval`.")
-    rows = [(run["run"], run["kind"], run["status"], _result(run), dollars(run["cost"])) for run in runs]
-    return table(("run", "kind", "status", "result", "cost"), rows, left=4)
-
-
-def _result(run: dict[str, Any]) -> str:
-    return "\n".join([run["headline"], *(f"Note: {note}" for note in run["notes"])])
+    # Many runs have the same caveats, so each is spelled out once.
+    notes = list(dict.fromkeys(note for run in runs for note in run["notes"]))
+    marks = {note: f"[{number}]" for number, note in enumerate(notes, 1)}
+    rows = []
+    for run in runs:
+        result = " ".join([run["headline"], *(marks[note] for note in run["notes"])])
+        rows.append((run["run"], run["kind"], run["status"], result, dollars(run["cost"])))
+    listing = table(("run", "kind", "status", "result", "cost"), rows, left=4)
+    return Group(listing, *[""] * bool(notes), *(plain(f"{marks[note]} {note}", "dim") for note in notes))
 
 
 def _difference(difference: Difference) -> Iterator[RenderableType]:

@@ -13,6 +13,7 @@ from akapen.verdict import Comparison
 from akapen.views.parts import diff, percent, plain, points, rendered, some, spaced, spend_table, table
 from akapen.views.scores import score_lines, score_tables
 from akapen.views.tallies import check_rows, malformed_lines, tag_tables
+from akapen.words import counted
 
 if TYPE_CHECKING:
     from akapen.run import Run
@@ -68,14 +69,14 @@ def verdict_lines(verdict: str, test: Comparison, cases: str) -> list[str]:
     if test.broken_must_pass:
         lines.append(f"Must-pass cases broken: {some(test.broken_must_pass)}.")
     if test.unscored:
-        lines.append(f"{test.unscored} cases were not scored on both sides, and are left out.")
+        lines.append(f"Left out, as not scored on both sides: {counted(test.unscored, 'case')}.")
     return lines
 
 
 def reuse_lines(earlier: int | None) -> list[str]:
     if not earlier:
         return [] if earlier is None else ["No earlier run has used this test split."]
-    runs = f"{earlier} earlier run{'s' * (earlier > 1)}"
+    runs = counted(earlier, "earlier run")
     return [f"This test split has already decided {runs}. Each use makes a lucky result likelier."]
 
 
@@ -84,8 +85,11 @@ def _optimized(run: Run) -> Iterator[RenderableType]:
     for part, text in winner.prompts.items():
         if text != seed.prompts[part]:
             yield Group(plain(f"Changes to {part}", "bold"), diff(seed.prompts[part], text))
-        if demos := winner.candidate.demos.get(part):
-            yield plain(f"Demos for {part}, from train cases: {some([demo.case for demo in demos])}")
+        demos, old = (list(each.candidate.demos.get(part, ())) for each in (winner, seed))
+        if demos != old:
+            where = f" for {part}" if len(winner.prompts) > 1 else ""
+            replacing = f", in place of the seed's {len(old)}" if old else ""
+            yield plain(f"Demos{where}: {some([demo.case for demo in demos])}{replacing}.")
     if winner.id == seed.id:
         reasons = [f"Candidate {id[:6]}: {why}." for id, why in list(result["passed_over"].items())[:3]]
         yield plain(
@@ -99,11 +103,13 @@ def _optimized(run: Run) -> Iterator[RenderableType]:
     proposals = run.proposals()
     rejected = [each["rejection"] for each in proposals if each["rejection"]]
     lines = [
-        f"The search took {result['rollouts']} rollouts and {len(proposals)} proposals, and stopped because "
+        f"The search took {counted(result['rollouts'], 'rollout')} and "
+        f"{counted(len(proposals), 'proposal')}, and stopped because "
         f"{_STOPS.get(result['stopped_by'], result['stopped_by'])}."
     ]
     if rejected:
-        lines.append(f"The guard rejected {len(rejected)}; the last because {rejected[-1]}.")
+        which = "; the last" if len(rejected) > 1 else ","
+        lines.append(f"The guard rejected {len(rejected)}{which} because {rejected[-1]}.")
     if not result.get("tested"):
         lines.append("The test is not complete. Finish it with `akapen optimize --resume` and a higher cap.")
     yield plain("\n".join(lines))
@@ -111,6 +117,10 @@ def _optimized(run: Run) -> Iterator[RenderableType]:
 
 def _verdict(run: Run) -> Iterator[Text]:
     first, *rest = verdict_lines(run.verdict, run.comparison, "unseen test cases")
+    if run.winner.id == run.seed.id and run.result.get("tested") and not run.comparison.unscored:
+        # There is no second prompt, so no difference to give an interval of.
+        score, cases = percent(run.score), counted(run.comparison.cases, "unseen test case")
+        first, rest = f"Verdict: no demonstrated gain. The seed stays, and scores {score} on {cases}.", []
     yield plain(first, "bold")
     if alone := run.result.get("mechanical"):
         yield plain(

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from akapen.views.parts import dollars, percent, plain, points, some, table
 from akapen.views.tallies import Row, check_rows, malformed_lines, tag_tables
+from akapen.words import counted
 
 if TYPE_CHECKING:
     from akapen.run import Run
@@ -30,7 +31,7 @@ def score_tables(versions: Results) -> Iterator[RenderableType]:
 def score_lines(run: Run, versions: Results) -> Iterator[Text]:
     for each in versions:
         name = f"{each['name']}: " if len(versions) > 1 else ""
-        scored = f"{each['cases'] - each['unscored']} {run.options.get('split')} cases"
+        scored = counted(each["cases"] - each["unscored"], f"{run.options.get('split')} case")
         passing = f"{percent(each['pass_rate'])} pass every check"
         yield plain(f"{name}Score {percent(each['score'])} on {scored}; {passing}.", "bold")
         if each["unscored"]:

@@ -8,9 +8,12 @@ from typing import Any
 from rich.console import RenderableType
 
 from akapen.views.parts import percent, plain, table
+from akapen.words import counted
 
 Tallies = Mapping[str, Mapping[str, Any]]
 Row = Sequence[object]
+
+TAGS_SHOWN = 12
 
 
 def check_rows(sides: Sequence[Tallies]) -> Iterator[Row]:
@@ -26,18 +29,29 @@ def check_rows(sides: Sequence[Tallies]) -> Iterator[Row]:
 
 
 def tag_tables(names: Sequence[str], sides: Sequence[Tallies]) -> Iterator[RenderableType]:
-    rows = []
-    for tag in sorted({tag for side in sides for tag in side}):
-        tallies = [side.get(tag, {}) for side in sides]
-        rows.append((tag, max(each.get("cases", 0) for each in tallies), *map(_tagged, tallies)))
+    tallies = {tag: [side.get(tag, {}) for side in sides] for each in sides for tag in each}
+    shown = sorted(sorted(tallies, key=lambda tag: (_concern(tallies[tag]), tag))[:TAGS_SHOWN])
+    rows = [
+        (tag, max(each.get("cases", 0) for each in tallies[tag]), *map(_tagged, tallies[tag]))
+        for tag in shown
+    ]
     if rows:
         yield table(("tag: score (pass rate)", "cases", *names), rows)
+    if rest := len(tallies) - len(shown):
+        yield plain(f"And {counted(rest, 'tag')} with less wrong. --json lists them all.", "dim")
 
 
 def malformed_lines(names: Sequence[str], counts: Sequence[int]) -> Iterator[RenderableType]:
     if any(counts):
         stated = ", ".join(f"{n} {name}" for name, n in zip(names, counts, strict=True))
         yield plain(f"Malformed answers: {stated}. Each scores 0, and no gate could read it.")
+
+
+def _concern(tallies: Sequence[Mapping[str, Any]]) -> tuple[float, ...]:
+    """Sorts first the tags that fail gates, then those that lost cases, then those that fail most."""
+    failing = [each["cases"] * (1 - (each["pass_rate"] or 0)) for each in tallies if each]
+    gates = sum(each.get("gate_failures", 0) for each in tallies)
+    return -gates, round(failing[0] - max(failing), 6), -round(failing[-1], 6)
 
 
 def _passes(tally: Mapping[str, Any]) -> str:

@@ -120,10 +120,13 @@ def test_a_programs_state_loads_into_that_program(desk, taught, tmp_path):
     assert program.sort.demos[0]["label"] == "refund"
 
 
-def test_without_a_finished_search_it_says_what_to_do(desk, akapen_cli):
-    run = akapen.evaluate(desk, progress=False)
+def test_without_a_search_the_evaluated_prompt_is_exported(desk, akapen_cli):
     refused = akapen_cli("export", desk)
     assert refused.status == 2 and "akapen optimize" in refused.err
+    run = akapen.evaluate(desk, progress=False)
+    exported = akapen_cli("export", desk)
+    assert exported.out == PROMPT and "no verdict comes with it" in exported.err
+    assert "no winner to adopt" in akapen_cli("adopt", desk).err
     assert akapen_cli("export", desk, "--run", run.id, "--json").json["text"] == PROMPT
     assert (
         "project's own"
