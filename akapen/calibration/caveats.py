@@ -20,7 +20,8 @@ def note_judges(project: Project, writer: RunWriter) -> None:
     checks = project.metric().checks
     weights, judged = {check.label: check.weight for check in checks}, [judge.check for judge in judges]
     sides = (next(iter(run.candidates())), run.result["winner"])
-    alone = compare(*(mechanical_only(run.rollouts(id, "test"), weights, judged, checks) for id in sides))
+    before, after = (mechanical_only(run.rollouts(id, "test"), weights, judged, checks) for id in sides)
+    alone = compare(before, after)
     if alone.cases:
         figures = {"baseline": alone.before, "best": alone.after, "interval": alone.interval}
         writer.note(mechanical={"verdict": alone.verdict, **figures})

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from akapen.record.reader import RecordedCandidate, RunReader
+from akapen.record.reader import RecordedCandidate
 from akapen.rollout import Rollout
+from akapen.run import Run
 from akapen.tally import by_case
 
 _COMPARED = {
@@ -26,7 +27,7 @@ class Side:
     """One prompt's answers to one split."""
 
     name: str
-    run: RunReader
+    run: Run
     candidate: RecordedCandidate
     split: str
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from akapen.errors import InputError
 from akapen.lab.history import finished_runs
@@ -77,5 +76,5 @@ def _moved_on(evaluation: Run, search: Run) -> bool:
     return scored != _content(search.seed)
 
 
-def _content(recorded: RecordedCandidate) -> Any:
+def _content(recorded: RecordedCandidate) -> object:
     return recorded.prompts, {part: list(each) for part, each in recorded.candidate.demos.items() if each}
