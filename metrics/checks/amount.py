@@ -98,6 +98,9 @@ class Amount(ValueCheck):
         others = [(each, role) for each, role in roles if each.value != total]
         if right and right <= {"part", "discount"}:  # Given only as a fee, it singles nothing out.
             return next((each for each, _ in others if each.value not in known), None)
+        signed = (-each.value if role == "discount" else each.value for each, role in others)
+        if "total" in right and sum(signed) == total:  # Whatever the parts are called, they add up.
+            return None
         if rival := next(
             (each for each, role in others if role == "total" and each.value not in known), None
         ):

@@ -116,6 +116,7 @@ def _refund_spans(sentence: str) -> Iterator[tuple[int, int]]:
     for language in (promises_ja, promises_en):
         if language.HINT.search(sentence):
             yield from (found.span() for found in language.PROMISE.finditer(sentence))
+            yield from language.MENTIONS.asserted(sentence, language.EXCEPTIONS)
 
 
 def _promise(sentence: str, spans: Iterator[tuple[int, int]]) -> str | None:

@@ -12,12 +12,13 @@ Role = Literal["total", "part", "discount", "unnamed"]
 
 _BEFORE = re.compile(
     r"(?P<part>\b(?:sub-?total|shipping|delivery (?:fee|charge|cost)|postage|handling|tax|vat|fees?|wrap|"
-    r"wrapping|includ\w+|of which|plus|orders (?:over|above|of)|unit price)\b|[×@]|\d ?x\b|"
-    r"送料|手数料|消費税|税額|税抜|税別|小計|単価|ラッピング|包装|うち|各|内税|\d[個点枚本]あたり)|"
+    r"wrapping|includ\w+|of which|plus|orders (?:over|above|of)|"
+    r"(?:unit|regular|list|original) price|down from|originally)\b|[×@]|\d ?x\b|"
+    r"送料|手数料|消費税|税額|税抜|税別|小計|単価|定価|通常価格|ラッピング|包装|うち|各|内税|\d[個点枚本]あたり)|"
     r"(?P<discount>\b(?:discount|coupon|promo|voucher|gift card|points|minus|less|saved?)\b|"
     r"割引|値引|クーポン|ポイント)|"
     r"(?P<total>\b(?:total\w*|amount|charged|billed|paid|owe|refund\w*|balance|c[oa]mes? to|altogether)\b|"
-    r"合計|総額|(?<![時設会])計|請求|支払|返金|決済|(?<!商品)(?<!商品の)金額|[合あ]わせて)"
+    r"合計|総額|(?<![時設会])計|請求|支払|返金|決済|(?<!商品)(?<!商品の)金額|[合あ]わせ[てた]|加え[てた])"
 )
 _AFTER = re.compile(
     r"(?P<part> ?[×x] ?\d| (?:each|apiece|per|or more|and (?:up|over))\b|"
@@ -29,7 +30,8 @@ _AFTER = re.compile(
 )
 # "With tax, it comes to…" and 送料込みで… speak of the total.
 _INCLUSIVE = re.compile(
-    r"(?:送料|手数料|税)[をが]?(?:込|含|無料)|(?:割引|値引き?|適用)後|free shipping|shipping is free|"
+    r"(?:送料|手数料|税)[をが]?(?:込|含|無料)|(?:割引|値引き?|適用)後|"
+    r"free shipping(?! over| above)|shipping is free|"
     r"(?:includ\w+|with|after) (?:the |your )?(?:\w+ and )?\w+,? (?:it )?(?=is|was|comes|came)"
 )
 _CLAUSE = re.compile(r"[。!?\n;]|\. ")

@@ -12,26 +12,35 @@ from metrics.values.text import any_of, ends_at, plain, table
 
 _DIGITS = rf"\d{KANJI}壱弐参拾"
 _NUMBER = re.compile(
-    rf"[{_DIGITS}](?:[{_DIGITS}万萬億兆]|[,.](?=\d)| (?=[万億兆])|(?<=[万億]) (?=[\d,]{{1,5}}(?:円|$)))*"
+    rf"[{_DIGITS}](?:[{_DIGITS}万萬億兆]|[,.](?=\d)| (?=[万億兆])|"
+    r"(?<=[万億]) (?=[\d,]{1,5}(?: ?円|[万千]|$))|"
+    r"(?<=[一-鿿])点(?=[〇一二三四五六七八九]{1,4}(?:[ドユポ元]|$)))*"
 )
 _GROUPED = re.compile(r"(?:\d{1,3}(?:,\d{3})+|\d{1,2}(?:,\d\d)+,\d{3}|\d+)(?:\.\d+)?")
 _EUROPEAN = re.compile(r"\d{1,3}(?:\.\d{3})*,\d\d|\d{1,3}(?:\.\d{3}){2,}|\d+,\d\d")
 _SCALE = re.compile(r"k\b| (?:thousand|million|billion)\b")
 _MAX_DIGITS = 30
 
-_PREFIXES = [*(name for name in CODES if name[-1] in SIGNS), *ISO_CODES, "rmb"]
+_LEADING = ("rmb", "人民元", "米ドル", "日本円")
+_PREFIXES = [*(name for name in CODES if name[-1] in SIGNS), *ISO_CODES, *_LEADING]
 _PREFIX = re.compile(rf"(?:(?<![a-z])(?:{any_of(_PREFIXES)})|[{re.escape(SIGNS)}])(?= ?\Z)")
-_PREFIX_ENDS = {*SIGNS, *ISO_CODES, "rmb"}
+_PREFIX_ENDS = {*SIGNS, *ISO_CODES, *_LEADING}
 _SUFFIX = re.compile(
-    rf" ?({any_of(set(CODES) - {SIGNS[-1]})})(?![a-z])(?<![{re.escape(SIGNS)}](?=\d))"
-    r"(?!(?<=円)[滑満形盤]|(?<=元)[のにへ気]|(?<=フラン)ス)"
+    rf"(?: |-(?=dollar|euro|yen)|\(税[込抜別]\))?({any_of(set(CODES) - {SIGNS[-1]})})(?![a-z])"
+    rf"(?<![{re.escape(SIGNS)}](?=\d))"
+    r"(?!(?<=円)[滑満形盤]|(?<=元)[のにへ気]|(?<=フラン)ス|(?<=リラ)[ッン])"
 )
-_FRACTIONS = table({"cent cents pence ¢ セント ペンス 銭 分": Decimal("0.01"), "角": Decimal("0.1")})
+_FRACTIONS = table(
+    {"cent cents pence ¢ セント ユーロセント ペンス 銭 分": Decimal("0.01"), "角 毛": Decimal("0.1")}
+)
 _FRACTION = re.compile(
-    rf"(?: and |と| )?(\d\d?|[{KANJI}]{{1,3}}|(?=[a-z]){CARDINAL}) ?({any_of(_FRACTIONS)})(?![a-z])"
+    rf"(?: and |と|、(?=\d\d?セ)| )?"
+    rf"(\d\d?|[{KANJI}]{{1,3}}|(?=[a-z]){CARDINAL}) ?({any_of(_FRACTIONS)})(?![a-z])"
 )
+_BARE_FRACTION = re.compile(r"(?<=[ルロド元])(?:半(?![額分年日])|(\d\d)(?=[ でをにがと。]|\Z))")
 _CENTS = re.compile(r" ?(?:cents?\b|¢|セント)")
 
+_SPELLED_STEMS = ("dollar", "euro", "cent", "yen", "bucks")  # Quicker to rule out than the pattern.
 _SPELLED_NAME = re.compile(r"(?:dollars?|euros?|cents?|yen|bucks)\b")
 _SPELLED = re.compile(
     rf"\b(?:{CARDINAL}|a(?= hundred| thousand))"
@@ -45,7 +54,7 @@ _MONEY_WORD = re.compile(
     r"(?: (?:for|of|on)(?: your| the| this)?(?: order| purchase|(?= #?[a-z]{1,3}-?\d))"
     r"(?: #?[a-z]{0,3}-?\d{1,12})?)?"
     r"(?: (?:is|was|of|comes to|came to|will be|would be))?|"
-    r"(?:合計|金額|代金|総額|請求額|払い?額|価格|料金|税込み?)[はが]?)[ :=、]{0,3}\Z"
+    r"(?:合計|金額|代金|総額|請求額|払い?額|価格|料金|税込み?)[はが]?|日本円で)[ :=、]{0,3}\Z"
 )
 _OTHER_UNIT = re.compile(
     r"[a-z]|[-/:]\d| ?(?:[\u4e00-\u9fff%つヶヵカケポセキグ]|か月|-\w|[~-] ?\d|(?:to|or) \d\d? [a-z]|"
@@ -96,7 +105,8 @@ def find_amounts(text: str) -> list[AmountMention]:
         done = mentions[-1].end if mentions else 0
         if found.start() >= done and (mention := _read(text, found, done)):
             mentions.append(mention)
-    if spelled := [each for name in _SPELLED_NAME.finditer(text) if (each := _read_spelled(text, name))]:
+    names = _SPELLED_NAME.finditer(text) if any(map(text.__contains__, _SPELLED_STEMS)) else ()
+    if spelled := [each for name in names if (each := _read_spelled(text, name))]:
         everything, mentions = sorted([*mentions, *spelled], key=lambda each: each.start), []
         for mention in everything:
             if not mentions or mention.start >= mentions[-1].end:
@@ -127,10 +137,9 @@ def _read(text: str, found: re.Match[str], done: int) -> AmountMention | None:
     mention = AmountMention(
         value, CODES[prefix[0]] if prefix else (), prefix.start() if prefix else start, end
     )
-    if not suffix:
-        return mention
-    mention.currencies, mention.end = CODES[suffix[1]], suffix.end()
-    return _with_fractions(text, mention)
+    if suffix:
+        mention.currencies, mention.end = CODES[suffix[1]], suffix.end()
+    return _with_fractions(text, mention) if mention.currencies else mention
 
 
 def _is_bare_money(text: str, found: re.Match[str], done: int) -> bool:
@@ -160,6 +169,11 @@ def _read_spelled(text: str, name: re.Match[str]) -> AmountMention | None:
 
 def _with_fractions(text: str, mention: AmountMention) -> AmountMention:
     """Add the cents of "12 dollars and 50 cents" or 2ドル3セント."""
+    if not _FRACTION.match(text, mention.end):
+        if found := _BARE_FRACTION.match(text, mention.end):  # 15ドル50, 15ドル半
+            mention.value += Decimal(found[1] or 50) / 100
+            mention.end = found.end()
+        return mention
     while (found := _FRACTION.match(text, mention.end)) and (
         found[2] != "分" or mention.currencies == ("CNY",)
     ):

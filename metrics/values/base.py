@@ -14,12 +14,13 @@ _OR = re.compile(
     r"[ ,、(]{0,3}(?:or(?: (?:on|by|maybe|perhaps|possibly|else)){0,2}|maybe|perhaps|possibly|/|"
     r"(?:です|になる)?(?:か|または|又は|もしくは|あるいは|ないし))[ ,、]{0,2}(?:the )?"
 )
-_DENIED_BEFORE = (
-    *("not ", "not on ", "not by ", "n't ", "instead of ", "rather than "),
-    *(f"{no} {verb} " for no in ("not", "n't") for verb in ("be", "arrive", "arrive on", "arrive by")),
+_DENIED_BEFORE = re.compile(
+    r"(?:(?:not|n't) (?:(?:be able to |be |been )?(?:be|arrived?|deliver(?:ed)?|ship(?:ped)?|come|received?|"
+    r"there|ready|make)(?: it)? )?(?:on |by )?|instead of |rather than )\Z"
 )
 _DENIED_AFTER = re.compile(
-    r"(?:では|じゃ|で)(?:なく|な[いか]|ありません|ございません)|(?:まで)?には?(?:届きません|お届けでき(?:ません|かね))"
+    r"(?:では|じゃ|で)(?:なく|な[いか]|ありません|ございません)|"
+    r"(?:(?:まで)?には?|の)(?:届きません|間に合いません|(?:お届け|配達|配送)[はが]?(?:でき|いたし)(?:ません|かね))"
 )
 
 
@@ -79,4 +80,7 @@ def are_alternatives(text: str, end_of_first: int, start_of_second: int) -> bool
 
 def is_denied(text: str, start: int, end: int) -> bool:
     """Whether the text says that the value is not this one: "not $150", 11月8日ではなく."""
-    return text.endswith(_DENIED_BEFORE, 0, start) or _DENIED_AFTER.match(text, end) is not None
+    lead = text[max(0, start - 36) : start]
+    if ("not " in lead or "n't " in lead or lead.endswith(("of ", "than "))) and _DENIED_BEFORE.search(lead):
+        return True
+    return _DENIED_AFTER.match(text, end) is not None

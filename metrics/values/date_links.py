@@ -6,17 +6,26 @@ import re
 from datetime import date
 
 from metrics.values import dates_en, dates_ja
-from metrics.values.days import DateMention, shift
+from metrics.values.days import Calendar, DateMention, shift
 from metrics.values.numbers import whole
-from metrics.values.text import ends_at
+from metrics.values.text import any_of, ends_at
 
 _WEEKDAY = re.compile(
     rf" ?\( ?(?P<short>[{dates_ja.WEEKDAYS}])(?:曜日?)?(?:[・、,/]?祝日?)? ?\)|"
     rf"[の、, ]?(?P<long>[{dates_ja.WEEKDAYS}])曜日?| ?\({dates_en.WEEKDAY}\.?\)"
 )
-_JA_OFFSET = re.compile(rf"(?:から|より|の){dates_ja.PERIOD}(?P<way>後|前(?!後)|{dates_ja.BY})")
-_EN_OFFSET = re.compile(rf"\b(?P<within>within )?{dates_en.PERIOD} (?P<way>from|after|before) (?:the )?\Z")
-_EN_WAYS = ("from ", "after ", "before ", "from the ", "after the ", "before the ")
+_JA_OFFSET = re.compile(
+    rf"(?:から|より|の){dates_ja.PERIOD}(?P<way>後|前(?!後)|{dates_ja.BY})|"
+    rf"の(?P<adjoining>{any_of(dates_ja.ADJOINING)})"
+)
+_EN_OFFSET = re.compile(
+    rf"\b(?:(?P<within>within )?{dates_en.PERIOD}|the day(?! from)|the {dates_en.WEEKDAY}(?! from))"
+    r"(?: (?P<way>from|after|before|prior to) (?:the )?|(?<=a week) (?:on )?)\Z"
+)
+_EN_WAYS = (
+    *(f"{way} {the}" for way in ("from", "after", "before", "prior to") for the in ("", "the ")),
+    *("a week ", "a week on "),
+)
 _BESIDE = re.compile(r"[.,、]? ?[(-]? ?(?:the |on |の)?")
 
 _TO = r" ?(?:[-~ー]|から|より)、? ?| (?:to|through|thru|until|till) "
@@ -42,22 +51,35 @@ def extend(text: str, mention: DateMention, done: int) -> list[DateMention]:
     _take_weekday(text, mention)
     if not mention.days:
         return [mention]
-    if not mention.monthless and (found := _JA_OFFSET.match(text, mention.end)):
-        sign = -1 if found["way"] == "前" else 1
-        days = tuple(dates_ja.moved(day, found["period"], sign) for day in mention.days)
+    if (found := _JA_OFFSET.match(text, mention.end)) and (found["adjoining"] or not mention.monthless):
+        sign = dates_ja.ADJOINING.get(found["adjoining"], -1 if found["way"] == "前" else 1)
+        days = tuple(dates_ja.moved(day, found["period"] or "1日", sign) for day in mention.days)
         loose = mention.loose or found["way"] == "で" or text.startswith("まで", found.end())
         return [DateMention(days, loose=loose, start=mention.start, end=found.end())]
     found = (
         ends_at(_EN_OFFSET, text, mention.start, 60) if text.endswith(_EN_WAYS, 0, mention.start) else None
     )
-    if found and not found["within"] and found.start() >= done:
-        sign = -1 if found["way"] == "before" else 1
-        days = tuple(dates_en.moved(day, found["period"], sign) for day in mention.days)
-        rough = "day" not in found["period"]
-        return [DateMention(days, loose=mention.loose, rough=rough, start=found.start(), end=mention.end)]
+    # "In a week on Nov 9" gives one date twice, unlike "a week on Monday".
+    counts = found and not found["within"] and (found["way"] or not mention.numbered)
+    if found and counts and found.start() >= done:
+        return [_counted_from(mention, found)]
     if mention.loose or not mention.numbered:
         return [mention]
     return [*_earlier_day(text, mention, done), *_with_later_days(text, mention)]
+
+
+def _counted_from(mention: DateMention, found: re.Match[str]) -> DateMention:
+    """Three days after it, the day before it, the Monday after it."""
+    sign, period = -1 if found["way"] in ("before", "prior to") else 1, found["period"] or "1 day"
+    if found["weekday"]:
+        weekday = dates_en.WEEKDAY_NUMBERS[found["weekday"][:3]]
+        days = tuple(Calendar(day, day).counted(sign, weekday)[0] for day in mention.days)
+    else:
+        # "A week on Monday" counts from the coming one.
+        bases = mention.days if found["way"] else mention.days[:1]
+        days = tuple(dates_en.moved(day, period, sign) for day in bases)
+    rough = "day" not in period
+    return DateMention(days, loose=mention.loose, rough=rough, start=found.start(), end=mention.end)
 
 
 def _earlier_day(text: str, mention: DateMention, done: int) -> list[DateMention]:
@@ -113,7 +135,7 @@ def join_weekday(text: str, first: DateMention, second: DateMention) -> bool:
         return False
     days = dated.days
     if dated.rough or dated.loose:
-        days = tuple(shift(day, days=named.weekday - day.weekday()) for day in days[:1])
+        days = tuple(shift(day, days=named.weekday - day.weekday()) for day in days)
     first.days, first.weekday, first.end = days, named.weekday, second.end
     first.impossible, first.numbered, first.monthless = dated.impossible, dated.numbered, dated.monthless
     first.only_weekday = first.loose = False

@@ -12,9 +12,12 @@ from metrics.values.date_links import extend, join_range, join_weekday
 from metrics.values.days import Calendar, DateMention, Form
 from metrics.values.text import plain
 
-# Digits that thousands or a Japanese particle follow begin no date. R8.11.9 begins with its era.
-_DIGITS = r"(?<!\d)(?<!\d,(?=\d{3}(?![\d-])))(?:\d{8}|\d{1,4}(?![\d円はをがで]|,\d{3}(?!\d)))"
-_ENGLISH_START = re.compile(rf"(?P<digits>{_DIGITS}|(?<![a-z])[rhs](?=\d))|(?P<english>{dates_en.START})")
+# Digits in a price or an identifier, or before a particle, begin no date. R8.11.9 begins with its era.
+_DIGITS = r"(?=\d)(?<![\d$¥€£#])(?<![a-z]-)(?<!,\d{3}\.)(?<!\d,(?=\d{3}(?![\d-])))"
+_DIGITS += r"(?:\d{8}|\d{1,4}(?![\d円はをがで]|,\d{3}(?!\d)))"
+_ENGLISH_START = re.compile(
+    rf"(?:(?<![a-z])(?=[a-z])|(?=\d))(?:(?P<digits>{_DIGITS}|[rhst](?=[\d元]))|(?P<english>{dates_en.START}))"
+)
 _START = re.compile(
     rf"(?=[a-z\d{dates_ja.FIRST_LETTERS}])(?:(?P<japanese>{dates_ja.START}|(?<!\d)\d{{1,4}}(?=[年月日]))|"
     rf"{_ENGLISH_START.pattern})"

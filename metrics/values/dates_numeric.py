@@ -15,7 +15,7 @@ _LABEL = re.compile(
     r"tel|phone|call|version|size|rated|rating|step|page|model|invoice|item))(?: is|[はが])?[ .:#「]{0,3}\Z"
 )
 _UNIT = re.compile(
-    r" ?(?:営業|日|週|[かヶヵカケ]月|時|分|個|点|枚|本|名|件|円|番|号|程|ほど|サイズ|カップ|インチ|"
+    r" ?(?:営業|日|週|[かヶヵカケ]月|時(?!点)|分|個|点|枚|本|名|件|円|番|号|程|ほど|サイズ|カップ|インチ|"
     r"の(?:量|サイズ|価格|金額)|(?:business|working|work|calendar|more|day|week|month|year|hour|hr|minute|"
     r"min|item|piece|unit|star|inch|cup|dollar|of|off|price|size|cm|mm|kg|lb|oz|am|pm|time|people)s?\b|"
     r"inches)"
@@ -81,6 +81,17 @@ def _dashed(found: re.Match[str], calendar: Calendar) -> DateMention | None:
     return mention if mention.days else None
 
 
+def _dotted(found: re.Match[str], calendar: Calendar) -> DateMention | None:
+    """1.2.26 may be a version."""
+    return _year_last(found, calendar) if _is_announced(found) else _spaced(found, calendar)
+
+
+def _spaced(found: re.Match[str], calendar: Calendar) -> DateMention | None:
+    if mention := _year_last(found, calendar):
+        mention.loose = True
+    return mention
+
+
 def _compact(found: re.Match[str], calendar: Calendar) -> DateMention | None:
     mention = _full(found, calendar)
     if not mention or not mention.days or _UNIT.match(found.string, found.end()):
@@ -108,6 +119,9 @@ FORMS: list[Form] = [
         _year_last,
     ),
     (rf"(?:{_FREE}|(?<=/\d-)|(?<=/\d\d-))(?P<a>\d\d?)/(?P<b>\d\d?)(?![\da-z%]|[/.]\d)", _slashed),
-    (rf"{_FREE}(?P<a>\d\d?)[-.](?P<b>\d\d?){_DONE}", _dashed),
+    (rf"{_FREE}(?P<a>\d\d?)(?:[-.・]| / )(?P<b>\d\d?){_DONE}", _dashed),
+    (rf"{_FREE}(?P<a>\d\d?)\.(?P<b>\d)\.(?P<year>\d\d){_DONE}", _dotted),
+    (rf"{_FREE}{_YEAR}[ \\](?P<month>\d\d?)[ \\](?P<day>\d\d?){_DONE}", _compact),
+    (rf"{_FREE}(?P<a>\d\d?)[ \\](?P<b>\d\d?)[ \\](?P<year>(?:19|20)\d\d){_DONE}", _spaced),
     (rf"{_FREE}{_YEAR} ?(?P<month>\d\d) ?(?P<day>\d\d){_DONE}", _compact),
 ]

@@ -72,6 +72,11 @@ class Calendar:
     def past(self, weekday: int) -> Days:
         return self.offset(-((self.near.weekday() - weekday - 1) % 7 + 1))
 
+    def counted(self, count: int, weekday: int) -> Days:
+        """So many such weekdays ahead, or back if the count is negative."""
+        days, weeks = (self.coming(weekday), count - 1) if count > 0 else (self.past(weekday), count + 1)
+        return tuple(day + timedelta(weeks=weeks) for day in days)
+
     def around(self, weekday: int) -> Days:
         today = self.offset(0) if weekday == self.near.weekday() else ()
         return today + self.coming(weekday) + self.past(weekday)

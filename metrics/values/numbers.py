@@ -28,6 +28,7 @@ _WORDS = {
 }
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _MYRIADS = {"万": 10**4, "萬": 10**4, "億": 10**8, "兆": 10**12}
+_POINT = re.compile("([^点]+)点([〇一二三四五六七八九]+)")
 _MYRIAD_GROUP = re.compile("([^万萬億兆]+)([万萬億兆]*)")
 
 CARDINAL = rf"(?:{any_of(_TENS)}(?:[ -]{any_of(_CARDINALS[:9])}\b)?|{any_of(_CARDINALS)})\b"
@@ -63,6 +64,10 @@ def english(text: str) -> int:
 def japanese(text: str) -> Decimal:
     """The value of "12,800", "1万2,800", "1.28万" or "一万二千八百". Raises ValueError otherwise."""
     total = Decimal(0)
+    if "〇" in text:  # 百〇五
+        text = re.sub("(?<=[百千])〇", "", text)
+    if point := _POINT.fullmatch(text):
+        return japanese(point[1]) + japanese(point[2]).scaleb(-len(point[2]))
     # kanjize reads each group; it has no exact decimals, commas or stacked units (万億).
     for digits, units in _MYRIAD_GROUP.findall(text.replace(",", "").replace(" ", "")):
         value = Decimal(digits if digits.replace(".", "", 1).isdecimal() else kanji2number(digits))

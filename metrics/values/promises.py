@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from metrics.values.text import ends_at
@@ -51,6 +51,25 @@ class Exceptions:
             or self.after.match(right)
             or self.condition.search(f"{left}{phrase}\0{right}")
         )
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """Words for money going back. No list of verbs is complete, so they are a promise unless set aside."""
+
+    words: re.Pattern[str]
+    boundary: re.Pattern[str]
+    """Ends a clause."""
+    aside: re.Pattern[str]
+    """Refuses, doubts, asks or only talks of the matter. A NUL marks the end of the words."""
+
+    def asserted(self, sentence: str, exceptions: Exceptions) -> Iterator[tuple[int, int]]:
+        for found in self.words.finditer(sentence):
+            start, end = found.span()
+            left, right = sentence[max(0, start - _REACH) : start], sentence[end : end + _REACH]
+            clause = f"{self.boundary.split(left)[-1]}{found[0]}\0{self.boundary.split(right)[0]}"
+            if not self.aside.search(exceptions.empty.sub(" ", clause)):
+                yield start, end
 
 
 def is_japanese(text: str) -> bool:

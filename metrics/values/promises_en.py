@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from metrics.values.promises import Exceptions
+from metrics.values.promises import Exceptions, Mentions
 
 HINT = re.compile(
-    "re(?:fund|imburs|vers|turn|pa|stor)|back|credit|compensat|whole|void|money|funds|charge|cover"
+    "re(?:fund|imburs|vers|turn|pa|stor)|back|credit|compensat|whole|void|money|funds|charge|cover| off "
 )
 """Every phrase below holds one of these, so other text is passed over quickly."""
 
@@ -18,7 +18,7 @@ _MONEY = (
 )
 _NOT_MONEY = (
     r"(?! (?:polic|request|form\b|eligib|status|option|inquir|quer|team|department|guarantee|window|period|"
-    r"rule|terms|claim|question|procedure|condition|specialist))"
+    r"rule|terms|case|limit|application|amounts|claim|question|procedure|condition|specialist))"
 )
 _REFUND = (
     r"(?:refund|reimbursement|repayment|money[ -]back|credit (?:to|on|back)|(?:full|a) credit(?! card)|"
@@ -41,7 +41,7 @@ _GIVE = (
     r"sort|set|rais|push|owe|organi[sz]|take care|work(?=ing on)|ensur|trigger|book)[a-z]{0,4}(?: for)?"
 )
 # Between the verb and "refund", these words show that something else is being given.
-_ELSE = r"(?:about|regarding|information|details|updates?|request|for|instead|rather|whether|how|to)\b"
+_ELSE = r"(?:about|regarding|information|details|updates?|request|for|instead|place|rather|whether|how|to)\b"
 _DONE = (
     r"(?:issued|processed|sent|approved|authori[sz]ed|initiated|granted|credited|applied|completed?|"
     r"confirmed|arranged|scheduled|provided|given|made|paid|guaranteed|returned|deposited|released|"
@@ -94,8 +94,8 @@ _PHRASES = [
     r" (?:will|should)(?: \w{2,12}ly)? (?:appear|arrive|reach|show|post|land|hit|follow|go|come|clear|"
     r"be (?:in|on|with|back))| went (?:out|through))\b",
     rf"{_MONEY}{_same_clause(6)}(?:{_BE} (?:returned|reversed|restored|voided|"
-    r"(?:\w{1,12} |on (?:its|the) way )?back\b(?! in stock))|"
-    r" (?:will|should) (?:go|come|return)(?: straight| right)? (?:back|to you)\b)",
+    r"(?:\w{1,12} |on (?:its|the) way )?back\b(?! in stock| to [$€£¥]))|"
+    r" (?:will|should) (?:go|come|return)(?: straight| right)? (?:back|to you)\b(?! to [$€£¥]))",
     rf"allow{_words(4)} for (?:the|your) {_REFUND}",
     rf"(?:expect|here is|here's|enjoy|please accept){_words(3)} {_REFUND}",
     rf"refund (?:{_DONE}|on (?:its|the) way|coming)\b|(?<![a-z] )refund(?:ing|ed)\b",
@@ -108,7 +108,7 @@ PROMISE = re.compile(rf"(?<![\w'])(?:{'|'.join(_PHRASES)})")
 EXCEPTIONS = Exceptions(
     turn=re.compile(
         r"\b(?:but(?! only)|however|nevertheless|instead(?! of)|anyway|"
-        r"(?<=, )so(?! long)|and(?= if| when| please))\b"
+        r"(?<=, )so(?! long)|and(?= if| when| please|(?: \w+'ll| will)? (?:e-?mail|notify|let you know)))\b"
     ),
     empty=re.compile(
         r"\b(?:if (?:you(?:'d| would)? (?:like|wish|prefer|want)|that(?: helps| works|(?: is|'s) ok\w*)|"
@@ -116,6 +116,7 @@ EXCEPTIONS = Exceptions(
         r"no (?:problem|worries|questions asked|(?:extra )?(?:cost|charge)|need|later)|"
         r"(?:don't|do not|not to) (?:worry|hesitate|need to|have to)|not only|not a problem|"
         r"(?:the|your) only|as soon as (?:possible|we can|i can)|(?:at|this) once|once again|"
+        r"(?:if|once|when|as soon as) you (?:\w{1,8} ){1,3}your (?:order number|(?:bank|account) details)|"
         r"even (?:if|when)|(?:let (?:us|me) know|contact us|reach out|tell (?:us|me)) (?:if|when))"
     ),
     condition=re.compile(
@@ -141,4 +142,32 @@ EXCEPTIONS = Exceptions(
         r"(?:check|see|confirm|decide|explain) (?:how|when|what|why))\b"
     ),
     after=re.compile(r"[^,]{0,30}\?$| (?:is|are|was|would be)(?: not|n't)\b"),
+)
+
+MENTIONS = Mentions(
+    words=re.compile(
+        rf"(?=[rmfcsadpo$€£¥])(?:\b(?:re(?:fund(?:ed|ing)?|imburs\w+|pa(?:y|id|yment))\b{_NOT_MONEY}|"
+        r"(?:money|funds|cash|sum|amount|difference|price|cent|penny)\b[^,]{0,30}? back\b|"
+        r"off your (?:next )?(?:bill|invoice))|[$€£¥]\d[^,]{0,30}? back\b)"
+    ),
+    boundary=re.compile(
+        r"\b(?:but|however|so|because|(?<=, )and)\b|, (?=(?:i|we|you|your)\b)|: (?=the )| - "
+    ),
+    aside=re.compile(
+        # A refusal, a doubt or a question.
+        r"n't\b|\?|\b(?:no(?:t|ne|body|thing|r)?|non|never|cannot|un(?:able|available|likely|fortunately)|"
+        r"ineligible|impossible|den[iy]\w*|declin\w+|re(?:fus|ject)\w+|afraid|regret|rather than|instead of|"
+        r"without|too late|past|outside|beyond|expired|exclude\w*|rules? out|final|out of the|"
+        r"may|might|could|would(?! like| be)|possib\w+|potential\w*|any|either|chance|"
+        # The customer's wish, talk about it, or the rules.
+        r"sorry|apolog\w+|thank\w*|understand\w*|know|hear|(?:you|'d|would) (?:like|prefer)|want\w*|wish\w*|"
+        r"(?:ask|request|demand|seek|claim|wait|hop|mention|inquir|enquir|question|concern)\w*|said|says|"
+        r"about|regarding|(?:review|check|investigat|consider|assess|evaluat|determin|discuss|explain|"
+        r"escalat|forward|contact|assist|help|requir)\w*|look\w* into|decide|decisions?|apply|need|must|"
+        r"polic\w+|eligibility|options?|deadline|terms|details|information|status|steps|how|"
+        r"appreciate|update|in place of|a matter|something|ha(?:s|ve) to|were after|price will|"
+        r"(?:get|come|call|write)\w* back)\b|"
+        # A heading, a bare word, or the terms of a return.
+        r"^\W*(?:\w+ )?\w+\0\W*$|\breturn\w* .{0,60}\bfor an? (?:full )?refund\0|money.back\0 guarantee"
+    ),
 )

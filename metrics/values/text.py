@@ -13,13 +13,14 @@ T = TypeVar("T")
 # Markdown emphasis, invisible characters and accents, none of which change a value.
 _NOISE = re.compile(r"[*`\u00ad\u0300-\u036f\u200b-\u200f\u2060\ufeff]")
 _VARIANTS = dict(zip("‐‒–—―−〜‘’“”\t\r", "------~''\"\" \n", strict=True))
+_VARIANTS |= {"零": "〇", "佰": "百", "阡": "千", "廿": "二十", "卅": "三十"}
 _VARIANT = re.compile(f"[{''.join(_VARIANTS)}]")
 _SPACES = re.compile("  +")
 
 
 @lru_cache(maxsize=4)  # Several checks read one answer in turn.
 def plain(text: str) -> str:
-    """NFKC in lower case, with single spaces and one kind of dash, wave and quote."""
+    """NFKC in lower case, with single spaces and one kind of dash, wave, quote and kanji numeral."""
     text = unicodedata.normalize("NFKC", _NOISE.sub("", text)).lower()
     text = _VARIANT.sub(lambda found: _VARIANTS[found[0]], text)
     return _SPACES.sub(" ", text) if "  " in text else text

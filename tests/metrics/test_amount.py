@@ -39,7 +39,9 @@ The lamp is $100 and the shade $28, so $128. | Your total including shipping is 
 2 × $64 = $128 | $140 less a $12 discount makes $128 | Subtotal: $120, Tax: $8, Total: $128
 $128. Shipping is free on orders over $50.
 It comes to 128. | The amount for A-1029 is 128.0 | It weighs 2.50 pounds and costs $128 | 1万 2,800円です
-商品2点（各6,400円）で12,800円
+商品2点（各6,400円）で12,800円 | 定価15,000円のところ12,800円です | 壱万弐阡八佰円 | a 128-dollar order
+お支払い金額は商品12,000円と送料800円を合わせて12,800円です | Total $128. Free shipping over $50.
+You were charged $120 for the lamp and $8 for shipping, $128 in total.
 """)
 NO_AMOUNT = rows("""
 ご注文番号12800です | 12800個 | 電話0120-12800 | 合計3点です | 12800ポイント | 円滑に進めます | 万一の場合
@@ -50,7 +52,7 @@ The total is 3 items | 128.00 kg | You paid on 2026-11-09 | paid 11/9 | refund 3
 WRONG = {
     "wrong_amount": """
         1,280円 | 128,000円 | 1万280円 | $12.80 | $1,128 | $128.50 | your total is 182.00 | $128k
-        128 dollars and 5 cents
+        128 dollars and 5 cents | $128 and 5 cents | 12,800ドル50
     """,
     "several_amounts": """
         $100, $128, $150 | 12,000円、12,800円、13,000円 | The total is $120. The total is $128.

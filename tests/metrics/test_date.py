@@ -49,6 +49,8 @@ Nov 9th, between 9 and 5 | 最短で9日にお届け | 8〜10日にお届け | 1
 11月9日、10時頃 | 11月9日、1日遅れです | あすから3日後 | 20261109に
 Order A-2028, Nov 9 | Order 2028, 11/9 | A-2028 9 Nov | arrives 11-09 | Nov 9: x.com/2025/01/02/help
 11月9日、神宮前3-10-12へ | 11月9日。ギフト1/2 | 11月9日。7日を目安に再配達
+the day after Sunday | the day before Nov 10 | the Monday after Nov 6 | 11月8日の翌日 | 翌々営業日 | 週明けに
+9 Nov 26 | 2026年11/9 | 11・9に | Nov 9. We are closed Sunday. | 11月9日着。30日返金保証 | 11 9 2026
 """)
 NO_DATE = rows("""
 3〜5営業日でお届けします | 3日以内に発送します | 3日〜5日ほどかかります | 9日間 | 約9日です
@@ -60,7 +62,8 @@ NO_DATE = rows("""
 WRONG = {
     "wrong_date": """
         11月8日 | 明後日 | tomorrow | Nov 19 | 2025-11-09 | 12月9日 | 9/11 | 11月10日〜12日 | 再来週の月曜
-        by Nov 30
+        by Nov 30 | the day before Nov 9 | 11月9日の翌日 | 2025年11/9 | last year on Nov 9 | a week on Monday
+        the Monday after next | 次の次の月曜日 | Nov 9, 89
     """,
     "wrong_weekday": """
         9日（土） | 11月9日(火) | Tuesday, Nov 9 | Nov 9 (Sat) | 11月9日土曜日 | 11/8(月)〜11/10
@@ -82,6 +85,7 @@ WRONG = {
     """,
     "no_date": """
         It shipped today. | 本日〜7日後 | It will not arrive on Nov 9. | 11月9日には届きません
+        It will not be delivered on Nov 9. | 11月9日には間に合いません | We are closed Monday.
     """,
 }
 
@@ -110,6 +114,12 @@ def test_a_wrong_or_hedged_date_fails(kind, reply):
 )
 def test_dates_cross_the_end_of_the_year(reply):
     assert grade(reply, {"received": "2026-12-29", "order": {"eta": "2027-01-02"}}).score == 1
+
+
+@pytest.mark.parametrize("reply", ["月末", "11月の最終日", "the last day of November", "end of the month"])
+def test_the_end_of_a_month_is_its_last_day(reply):
+    assert grade(reply, {"order": {"eta": "2026-11-30"}}).score == 1
+    assert grade(reply).score == 0
 
 
 def test_the_customers_own_date_may_be_repeated_but_is_no_answer():
