@@ -15,6 +15,7 @@ from akapen.candidate import Candidate
 from akapen.cases import Case, stratified_sample
 from akapen.errors import CallFailed, Halt, InputError, RunError
 from akapen.models.budget import Caps
+from akapen.models.gateway import GREETING, GREETING_TOKENS
 from akapen.progress import Progress
 from akapen.project import Project, as_project
 from akapen.record.reader import RunReader
@@ -27,6 +28,7 @@ from akapen.search.ledger import Ledger
 from akapen.search.proposer import Proposer, as_proposer
 from akapen.search.search import Optimizer, Search
 from akapen.search.winner import pick_winner
+from akapen.settings import Role
 
 MAX_ROLLOUTS = 400
 _FEWEST_VAL = 8
@@ -90,9 +92,10 @@ def optimize(
         Progress(runner, shown=progress) as bar,
     ):
         bar.announce(options, len(val))
-        if resumed and resumed.result.get("winner"):
+        record = RunReader(runner.writer.store, runner.writer.run)
+        if record.result.get("winner"):
             # The test has begun, so the choice must not be made again.
-            winner = resumed.candidates()[resumed.result["winner"]].candidate
+            winner = record.candidates()[record.result["winner"]].candidate
         else:
             winner = _search(runner, method, editor, options, val, bar)
         _test(runner, winner, bar)
@@ -186,7 +189,9 @@ def _search(
             optimizer.run(search)
     except Halt as halt:
         stopped_by = halt.reason
-    gateway.halt(stopped_by)
+    # The optimizer may have swallowed a halt.
+    stopped_by = gateway.halt(stopped_by).reason
+    search.close()
     ledger.close()
     gateway.reopen()
     winner, reasons = pick_winner(runner, ledger)
@@ -195,17 +200,32 @@ def _search(
 
 
 def _knock(runner: Runner) -> None:
-    """A bad key for the reflection model should show now, not after the seed's whole validation."""
-    task, reflection = runner.gateway.endpoints.get("task"), runner.gateway.endpoints["reflection"].model
-    address = ("name", "api_base", "api_key_env", "headers")
-    same = task and all(getattr(task.model, key) == getattr(reflection, key) for key in address)
-    if not (reflection.is_local or same):
-        runner.gateway.fresh = True
-        try:
-            runner.gateway.ask("reflection", [{"role": "user", "content": "Say OK."}], max_tokens=16)
-        except CallFailed as error:
-            raise RunError(str(error)) from None
-        runner.gateway.fresh = False
+    """A bad key should show now, also for a model that the first cases do not need."""
+    gateway = runner.gateway
+    judges = [check for check in runner.project.checks if check.needs_judge]
+    late: list[Role] = ["reflection"]
+    if judges and all(check.when for check in judges):
+        late.append("judge")
+    gateway.fresh = True
+    try:
+        for role in late:
+            if not (
+                gateway.endpoints[role].model.is_local or _address(runner, role) == _address(runner, "task")
+            ):
+                gateway.ask(role, GREETING, max_tokens=GREETING_TOKENS)
+    except CallFailed as error:
+        raise RunError(str(error)) from None
+    finally:
+        gateway.fresh = False
+
+
+def _address(runner: Runner, role: Role) -> dict[str, Any] | None:
+    endpoint = runner.gateway.endpoints.get(role)
+    return (
+        endpoint.model.model_dump(include={"name", "api_base", "api_key_env", "headers"})
+        if endpoint
+        else None
+    )
 
 
 def _test(runner: Runner, winner: Candidate, bar: Progress) -> None:
@@ -213,8 +233,8 @@ def _test(runner: Runner, winner: Candidate, bar: Progress) -> None:
     cases, both = project.cases("test"), list(dict.fromkeys([project.seed, winner]))
     runner.gateway.fresh = True
     runner.writer.note(tested=False, test_cases=len(cases))
-    bar.stage("test", len(cases) * len(both))
     with suppress(Halt):
+        bar.stage("test", len(cases) * len(both))
         for candidate in both:
             runner.add(candidate, "seed")
             runner.rollouts(candidate, cases)

@@ -15,7 +15,11 @@ PLACEHOLDER = re.compile(r"\{\{\s*([^\W\d][\w.-]*)\s*\}\}")
 # Prompts use XML tags as delimiters, and a heading inside them is still a heading.
 _MARKDOWN = MarkdownIt("commonmark").disable(["html_block", "inline"])
 # `#Policy` and `＃　ポリシー` are headings to whoever typed them, though not to CommonMark.
-_TYPED_HEADING = re.compile(r"^[\ufeff\u3000\xa0]*([#＃]{1,6})(?![#＃])[ \t\u3000\xa0]*(?=\S)", re.MULTILINE)
+# `#1 rule` and `#1029` are not, and must not end a locked section.
+_TYPED_HEADING = re.compile(
+    r"^[\ufeff\u3000\xa0]*([#＃]{1,6})(?![#＃]|(?<![#＃]{2})\d++(?![.．)）]))[ \t\u3000\xa0]*(?=\S)",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)

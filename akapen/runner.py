@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,12 +22,12 @@ from akapen.record.reader import RunReader
 from akapen.record.writer import RunWriter
 from akapen.rollout import Answer, Rollout, Spend
 from akapen.settings import Role
+from akapen.streaks import UNSCORED_IN_A_ROW, Streaks
 from metrics import Marking, Metric
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-UNSCORED_IN_A_ROW = 5
 OUTSIDE = "bot"
 """The role under which calls that go round the gateway are recorded."""
 _ask: ContextVar[Callable[..., Reply]] = ContextVar("ask")
@@ -55,9 +54,7 @@ class Runner:
             for each in RunReader(writer.store, writer.run).rollouts()
             if self._is_settled(each)
         }
-        self._unscored = 0
-        self._never_scored: dict[str, int] = {}
-        self._lock = threading.Lock()
+        self._streaks = Streaks()
 
     @cached_property
     def metric(self) -> Metric:
@@ -88,6 +85,7 @@ class Runner:
 
     def rollout(self, candidate: Candidate, case: Case, repeat: int = 0) -> Rollout:
         split, position = self._places[case]
+        turn = self._streaks.begin()
         if known := self._recorded.get((candidate.id, split, case.id, repeat)):
             rollout = Rollout(candidate.id, split, case, known.answer, known.marking, known.spend, repeat)
         else:
@@ -102,7 +100,7 @@ class Runner:
                 marking = self.gateway.in_time(lambda: self.mark(case, answer))
             rollout = Rollout(candidate.id, split, case, answer, marking, sum(spends, Spend()), repeat)
             self.writer.add_rollouts([(rollout, position)])
-        self._watch(rollout)
+        self._watch(turn, rollout)
         self.on_rollout(rollout)
         return rollout
 
@@ -195,20 +193,12 @@ class Runner:
         """Scored; or, in a run without checks, answered."""
         return rollout.score is not None if self.project.checks else not rollout.answer.error
 
-    def _watch(self, rollout: Rollout) -> None:
-        """Ends the run when cases keep going unscored, or one check does wherever it applies."""
-        with self._lock:
-            self._unscored = 0 if self._is_settled(rollout) else self._unscored + 1
-            worst, note = self._unscored, rollout.note
-            for mark in rollout.marking.marks:
-                if mark.status == "unscored":
-                    count = self._never_scored[mark.check] = self._never_scored.get(mark.check, 0) + 1
-                    worst, note = max((worst, note), (count, mark.note))
-                elif mark.score is not None:
-                    self._never_scored[mark.check] = 0
-        if worst >= UNSCORED_IN_A_ROW:
+    def _watch(self, turn: int, rollout: Rollout) -> None:
+        note = self._streaks.end(turn, rollout, settled=self._is_settled(rollout))
+        if note is not None:
             done = "scored" if self.project.checks else "answered"
             error = RunError(
-                f"{worst} cases in a row could not be {done}; the last, {rollout.case.source}: {note}"
+                f"{UNSCORED_IN_A_ROW} cases in a row could not be {done}; "
+                f"the last, {rollout.case.source}: {note}"
             )
             raise self.gateway.halt("error", error)

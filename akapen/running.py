@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from akapen.bots import load_bot
@@ -69,34 +70,55 @@ def running(
         ]:
             raise InputError(f"run {resumed.id} cannot be resumed; changed since: {', '.join(changed)}")
         writer = RunWriter(resumed.store, resumed.id)
-        writer.restart(options)
     else:
         store = Store(project.folder, create=True)
         writer = RunWriter.start(store, kind, project.recorded_settings(), options, fingerprints)
-    outside = [OUTSIDE] if resumed and resumed.result.get("unmetered") else []
-    writer.note(unpriced=[*unpriced, *outside])
-    budget = Budget(caps, resumed.charged() if resumed else Spend(), started)
-    gateway = Gateway(models, writer, budget, concurrency)
-    status = "failed"
-    try:
-        runner = Runner(project, bot, gateway, writer, concurrency)
-        with outside_calls(runner, unpriced, answers=answers):
-            yield runner
-        if answers:
-            note_export(runner)
-        status = "done"
-    except Halt as halt:
-        error = halt.error or RunError(f"stopped by {halt.reason}")
-        error.add_note(f"The work so far is kept as run {writer.run}.")
-        raise error from error.__cause__
-    except KeyboardInterrupt as interrupt:
-        status = "interrupted"
-        interrupt.add_note(f"The work so far is kept as run {writer.run}.")
-        raise
-    finally:
-        gateway.halt(status)
-        if status != "done" or caps.max_minutes:
-            for client in clients:
-                client.cancel()
-        bot.close()
-        writer.finish(status, budget.elapsed)
+    with _claimed(writer):
+        if resumed:
+            # Another command may have gone on with it since it was read.
+            resumed = RunReader(resumed.store, resumed.id)
+            writer.restart(options)
+        outside = [OUTSIDE] if resumed and resumed.result.get("unmetered") else []
+        writer.note(unpriced=[*unpriced, *outside])
+        budget = Budget(caps, resumed.charged() if resumed else Spend(), started)
+        gateway = Gateway(models, writer, budget, concurrency)
+        status = "failed"
+        try:
+            runner = Runner(project, bot, gateway, writer, concurrency)
+            with outside_calls(runner, unpriced, answers=answers):
+                yield runner
+            if answers:
+                note_export(runner)
+            status = "done"
+        except Halt as halt:
+            error = halt.error or RunError(f"stopped by {halt.reason}")
+            error.add_note(f"The work so far is kept as run {writer.run}.")
+            raise error from error.__cause__
+        except KeyboardInterrupt as interrupt:
+            status = "interrupted"
+            interrupt.add_note(f"The work so far is kept as run {writer.run}.")
+            raise
+        finally:
+            gateway.halt(status)
+            if status != "done" or caps.max_minutes:
+                for client in clients:
+                    client.cancel()
+            bot.close()
+            writer.finish(status, budget.elapsed)
+
+
+@contextmanager
+def _claimed(writer: RunWriter) -> Iterator[None]:
+    """Two commands on one run would each spend up to its caps. A killed process loses its claim."""
+    path = writer.store.path.with_name(f"{writer.run}.lock")
+    path.touch(mode=0o600)
+    with closing(sqlite3.connect(path, timeout=0)) as lock:
+        try:
+            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            raise InputError(f"run {writer.run} is still going on in another command") from None
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()

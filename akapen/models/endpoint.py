@@ -17,8 +17,14 @@ from akapen.rollout import Spend
 from akapen.settings import Model, Role
 
 CONCURRENCY = 8
-# These take no temperature, and their hidden reasoning counts against the reply's limit.
+# These take no temperature, and call their limit `max_completion_tokens`.
 _OPENAI_REASONING = re.compile(r"(?:^|/)(?:o[1345](?:-|$)|gpt-5(?!.*-chat))")
+# These reason unasked too, and it counts against the reply's limit.
+_OTHER_REASONING = re.compile(
+    r"gemini-(?:2\.5|[3-9])|gpt-oss|deepseek-(?:r1|reasoner)|grok-(?:3-mini|4)|qwq|magistral|thinking", re.I
+)
+_REASONING_TOKENS = 16000
+_NOT_IN_STRICT_MODE = {"uniqueItems", "oneOf", "allOf", "not", "if"}
 
 
 class Transient(Exception):
@@ -67,16 +73,14 @@ class Endpoint:
         self.role = role
         self.model = model
         self._folder = folder
-        self._reasons = bool(_OPENAI_REASONING.search(model.name))
-        room = (
-            (768 if role == "reflection" else 256)
-            if model.is_local
-            else 4096
-            if role == "reflection"
-            else 1024
-        )
-        self.max_tokens = model.max_tokens or (16000 if self._reasons else room)
-        usual = None if self._reasons else 0.7 if role == "reflection" else 0.0
+        self._is_openai_reasoner = bool(_OPENAI_REASONING.search(model.name))
+        # Somebody's own server may refuse a limit that is larger than its context.
+        is_known = not (model.is_local or model.api_base)
+        self._reasons = self._is_openai_reasoner or (is_known and bool(_OTHER_REASONING.search(model.name)))
+        answer, rewrite = (256, 768) if model.is_local else (1024, 4096)
+        room = rewrite if role == "reflection" else answer
+        self.max_tokens = model.max_tokens or (_REASONING_TOKENS if self._reasons else room)
+        usual = None if self._is_openai_reasoner else 0.7 if role == "reflection" else 0.0
         self.temperature = usual if model.temperature is None else model.temperature
 
     def __str__(self) -> str:
@@ -103,12 +107,10 @@ class Endpoint:
     def body(
         self, messages: Messages, schema: Mapping[str, Any] | None = None, max_tokens: int | None = None
     ) -> dict[str, Any]:
-        """The Chat Completions request. `max_tokens` can only lower the model's limit."""
+        """The Chat Completions request. `max_tokens` can lower the limit of a model that does not reason."""
         body: dict[str, Any] = {"model": self.model.name.split("/", 1)[-1], "messages": messages}
-        if self._reasons:
-            body["max_completion_tokens"] = self.max_tokens
-        else:
-            body["max_tokens"] = min(self.max_tokens, max_tokens or self.max_tokens)
+        limit = self.max_tokens if self._reasons else min(self.max_tokens, max_tokens or self.max_tokens)
+        body["max_completion_tokens" if self._is_openai_reasoner else "max_tokens"] = limit
         if self.temperature is not None:
             body["temperature"] = self.temperature
         wanted = self.model.json_schema
@@ -136,12 +138,6 @@ def _is_strict(schema: Any) -> bool:
         closed = schema.get("additionalProperties") is False
         if not closed or set(schema.get("required", ())) != set(properties):
             return False
-    if not schema.keys() & {"type", "anyOf"} or schema.keys() & {
-        "uniqueItems",
-        "oneOf",
-        "allOf",
-        "not",
-        "if",
-    }:
+    if not schema.keys() & {"type", "anyOf"} or schema.keys() & _NOT_IN_STRICT_MODE:
         return False
     return all(map(_is_strict, [*properties.values(), schema.get("items"), *schema.get("anyOf", ())]))

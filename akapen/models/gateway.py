@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+import math
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from dataclasses import astuple, replace
 from typing import Any, TypeVar
 
@@ -17,12 +18,18 @@ from akapen.errors import AkapenError, CallFailed, Halt, RunError
 from akapen.models.budget import Budget
 from akapen.models.endpoint import Endpoint, Fatal, Refused, Transient
 from akapen.models.reply import Messages, Reply
-from akapen.models.retry import Health, Retry
+from akapen.models.retry import Health, Retry, Silence
 from akapen.record.writer import RunWriter
 from akapen.rollout import Spend
 from akapen.settings import Role
 
 T = TypeVar("T")
+
+GREETING: Messages = [{"role": "user", "content": "Say OK."}]
+"""The cheapest way to learn whether an endpoint answers."""
+GREETING_TOKENS = 16
+_deadline: ContextVar[float] = ContextVar("deadline")
+"""Of the work that this thread does for `in_time`."""
 
 
 class Gateway:
@@ -73,6 +80,8 @@ class Gateway:
     def check(self) -> None:
         if halt := self._halt:
             raise Halt(halt.reason, halt.error)
+        if time.monotonic() >= _deadline.get(math.inf):
+            raise Halt("max_minutes")
 
     def reopen(self) -> None:
         """After the search has stopped, lets the rest of the run use the room that was kept for it."""
@@ -83,13 +92,16 @@ class Gateway:
         self.budget.room = Spend()
 
     def in_time(self, work: Callable[[], T]) -> T:
-        """Stops waiting for `work` when the time cap is reached."""
+        """Stops waiting for `work` when the time cap is reached. From then on it can make no call."""
         left = self.budget.seconds_left()
         if left is None:
             return work()
+        inherited = _deadline.get(None)
+        deadline = inherited or time.monotonic() + left - self.budget.room.seconds
         future: Future[T] = Future()
 
         def run() -> None:
+            _deadline.set(deadline)
             try:
                 future.set_result(work())
             except BaseException as error:
@@ -97,9 +109,10 @@ class Gateway:
 
         threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
         try:
-            future.exception(max(0.0, left - self.budget.room.seconds))
+            future.exception(max(0.0, deadline - time.monotonic()))
         except TimeoutError:
-            raise self.halt("max_minutes") from None
+            # Work that was given up may wake after the search has ended, and must not halt the test.
+            raise (Halt("max_minutes") if inherited else self.halt("max_minutes")) from None
         return future.result()
 
     def worst_case(self, endpoint: Endpoint, body: Mapping[str, Any]) -> Spend:
@@ -124,11 +137,23 @@ class Gateway:
                     health.successes += 1
                     return reply
         except Fatal as error:
+            if isinstance(error, Silence) and self._answers(endpoint):
+                raise CallFailed(f"{endpoint}: {error}") from None
             raise self.halt("error", RunError(f"{endpoint}: {error}")) from None
         except (Refused, CallFailed) as error:
             raise CallFailed(f"{endpoint}: {error}") from None
 
+    def _answers(self, endpoint: Endpoint) -> bool:
+        try:
+            with self._slots:
+                self._attempt(endpoint, endpoint.body(GREETING, None, GREETING_TOKENS), "")
+        except (Transient, Fatal, Refused):
+            return False
+        self._health[endpoint.role].successes += 1
+        return True
+
     def _attempt(self, endpoint: Endpoint, body: dict[str, Any], key: str) -> Reply:
+        self.check()
         worst = self.worst_case(endpoint, body)
         largest = self.largest_reservation
         if endpoint.role != "reflection" and (worst.tokens > largest.tokens or worst.cost > largest.cost):

@@ -6,6 +6,7 @@ import os
 import re
 from dataclasses import replace
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 from urllib.request import getproxies
 
 import dspy
@@ -14,6 +15,7 @@ from dspy._vendor.lm15.transports import StdlibTransport
 from dspy.clients.backend_selection import compatibility_model, select_backend
 from dspy.clients.engines.litellm_engine import LiteLLMEngine
 from dspy.clients.engines.lm15_engine import LM15Engine
+from dspy.clients.model_metadata import model_info
 from dspy.clients.requests import build_request
 
 from akapen.errors import InputError
@@ -51,7 +53,11 @@ class HostedClient:
 
     def __init__(self, model: Model, key: str | None) -> None:
         self._model = model
-        self._secrets = [secret for secret in (key, *model.headers.values()) if secret and len(secret) > 5]
+        address = urlsplit(model.api_base or "")
+        given = [key, *model.headers.values(), address.password, *dict(parse_qsl(address.query)).values()]
+        # Without a scheme such as `Bearer`, which a server leaves out when it quotes the key.
+        bare = (secret.strip().rpartition(" ")[2] for secret in given if secret)
+        self._secrets = [secret for secret in bare if len(secret) > 5]
         self._compatible = bool(model.api_base) and model.name.startswith("openai/")
         self.identity = f"{model.name} {model.api_base} {sorted(model.headers.items())}"
         self.takes_schema = True
@@ -122,6 +128,11 @@ class HostedClient:
         if self._compatible:
             # As extensions they go out untranslated: many servers ignore `max_completion_tokens`.
             return replace(turns, config=lm15.Config(extensions=options))
+        provider, _, name = self._model.name.partition("/")
+        # Some models refuse any temperature, and DSPy sends it all the same.
+        fixed = model_info(provider, name).get("supports_sampling_params") is False
+        if fixed and self._model.temperature is None:
+            options.pop("temperature", None)
         return build_request(self._lm, turns, options)
 
     def _classify(self, error: Exception) -> Exception:
@@ -149,5 +160,5 @@ class HostedClient:
         message = str(getattr(error, "message", None) or error).strip().split("\n\n")[0]
         from_environment = (value for name, value in os.environ.items() if name.endswith("_API_KEY"))
         for secret in (*self._secrets, *(value for value in from_environment if len(value) > 5)):
-            message = message.replace(secret.removeprefix("Bearer "), "[key]")
+            message = message.replace(secret, "[key]")
         return (f"HTTP {status}: " if status else "") + message[:400]

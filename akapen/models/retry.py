@@ -19,6 +19,10 @@ FIRST_DELAY = 0.1
 LONGEST_DELAY = 20.0
 
 
+class Silence(Fatal):
+    """No call gets a reply, though the endpoint is there. The fault may yet lie with those requests."""
+
+
 @dataclass
 class Health:
     """Of one endpoint."""
@@ -53,7 +57,9 @@ class Retry:
         elif out_of_time:
             # One call alone may be at fault; a second without a success between them is an outage.
             if failure.unreachable or not health.successes or health.gave_up_at == health.successes:
-                raise Fatal(f"no reply for {now - self._since:.0f} seconds: {failure}")
+                # A further question to a server that hangs would take another timeout.
+                kind = Fatal if failure.unreachable or failure.billed or limited else Silence
+                raise kind(f"no reply for {now - self._since:.0f} seconds: {failure}")
             health.gave_up_at = health.successes
             raise CallFailed(f"no reply for {now - self._since:.0f} seconds: {failure}")
         backoff = min(FIRST_DELAY * 2.0 ** min(self.attempts, 16), 4.0) * random.uniform(0.5, 1)

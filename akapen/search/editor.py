@@ -24,6 +24,7 @@ from akapen.search.proposer import Attempt, MarkedCase, ProposalContext, Propose
 TRIES = 2
 ERRORS_IN_A_ROW = 3
 FRUITLESS_IN_A_ROW = 10
+_LONGEST_REJECTED = 100_000
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Editor:
             for row in RunReader(runner.writer.store, runner.writer.run).proposals()
         }
         self._steps = itertools.count()
-        self._errors = self._fruitless = 0
+        self._fruitless = 0
         self._lock = threading.RLock()
 
     def propose(self, parent: Candidate, part: str, focus: Sequence[Case] = ()) -> str | None:
@@ -89,27 +90,33 @@ class Editor:
         if recorded := self._recorded.get((step, parent.id, part)):
             text, rejection = recorded["text"], recorded["rejection"]
         else:
-            self._runner.gateway.check()
-            context = self._context(parent, part, focus, rejection, step)
             try:
-                text = self._ask(context)
+                text = self._ask_again_on_error(parent, part, focus, rejection, step)
             except Malformed as error:
                 text, rejection = None, f"the reflection could not be used: {error}"
-            except Exception as error:
-                self._errors += 1
-                if isinstance(error, RunError) or self._errors >= ERRORS_IN_A_ROW:
-                    raise RunError(
-                        f"the proposer failed {self._errors} times in a row: {cause(error)}"
-                    ) from error
-                # Not recorded, so that a resumed run asks again.
-                return self._step(parent, part, focus, rejection)
             else:
                 rejection = self.guards[part].reject(text, self._tried(parent, part))
-                text = text.encode(errors="replace").decode()
-            self._errors = 0
-            self._runner.writer.add_proposal(step, parent.id, part, text and text[:100_000], rejection)
+                text = text[: _LONGEST_REJECTED if rejection else None].encode(errors="replace").decode()
+            self._runner.writer.add_proposal(step, parent.id, part, text, rejection)
         self._edits.append(_Edit(parent, part, text or "", rejection))
         return text, rejection
+
+    def _ask_again_on_error(
+        self, parent: Candidate, part: str, focus: Sequence[Case], rejection: str | None, step: int
+    ) -> str:
+        """Within the one step, so that a resumed run finds each proposal where it looks for it."""
+        errors = 0
+        while True:
+            self._runner.gateway.check()
+            seed = int(digest([self._seed, step, errors] if errors else [self._seed, step])[:8], 16)
+            try:
+                return self._ask(self._context(parent, part, focus, rejection, seed))
+            except (Malformed, RunError):
+                raise
+            except (Exception, SystemExit) as error:
+                errors += 1
+                if errors >= ERRORS_IN_A_ROW:
+                    raise RunError(f"the proposer failed {errors} times in a row: {cause(error)}") from error
 
     def _ask(self, context: ProposalContext) -> str:
         text = self._runner.gateway.in_time(lambda: self._proposer.propose(context))
@@ -129,14 +136,13 @@ class Editor:
         return {Guard.key(each.texts[part]) for each in alike}
 
     def _context(
-        self, parent: Candidate, part: str, focus: Sequence[Case], rejection: str | None, step: int
+        self, parent: Candidate, part: str, focus: Sequence[Case], rejection: str | None, seed: int
     ) -> ProposalContext:
         done = self._ledger.of(parent)
         rollouts = [done[case] for case in dict.fromkeys([*focus, *self._train]) if case in done]
         cases = [
             self._marked(each, part) for each in rollouts if each.split == "train" and each.score is not None
         ]
-        seed = int(digest([self._seed, step])[:8], 16)
         calls = itertools.count(seed)
         gateway = self._runner.gateway
 

@@ -6,11 +6,12 @@ import math
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 
 from akapen.candidate import Candidate
 from akapen.cases import Case
 from akapen.errors import Halt
+from akapen.record.reader import RunReader
 from akapen.rollout import Rollout, Spend
 from akapen.runner import Runner
 
@@ -30,17 +31,20 @@ class Ledger:
         self._futures: dict[tuple[str, Case], Future[Rollout]] = {}
         self._done: dict[str, dict[Case, Rollout]] = defaultdict(dict)
         self._totals: dict[str, Spend] = defaultdict(Spend)
+        self._unreplayed = _recorded(runner)
         self._slowest = 0.0
         self._keeps_room = True
         self._lock = threading.RLock()
 
     @property
     def count(self) -> int:
-        return len(self._futures)
+        """With those of a resumed run that its search did not come back to."""
+        return len(self._futures) + len(self._unreplayed)
 
     @property
     def left(self) -> int:
-        return self.limit - self.kept - self.count
+        """As it was at this point before a resume, so that the search makes the same choices."""
+        return self.limit - self.kept - len(self._futures)
 
     def of(self, candidate: Candidate) -> dict[Case, Rollout]:
         with self._lock:
@@ -52,8 +56,9 @@ class Ledger:
             gateway.check()
             known = self._futures.get(key)
             if not known:
-                if self.left <= 0:
+                if self.left <= (0 if key in self._unreplayed else len(self._unreplayed)):
                     raise Halt("max_rollouts")
+                self._unreplayed.discard(key)
                 future = self._futures[key] = Future()
         if known:
             return known.result()
@@ -74,10 +79,7 @@ class Ledger:
         return rollout
 
     def close(self) -> None:
-        """Waits for the rollouts in flight, then frees what was held back."""
-        with self._lock:
-            futures = list(self._futures.values())
-        wait(futures)
+        """Frees what was held back."""
         self.kept, self._keeps_room = 0, False
 
     def test_spend(self, candidate: str, extra: int = 0) -> Spend:
@@ -97,3 +99,12 @@ class Ledger:
         usual = self.test_spend(dearest, self.kept) * _MARGIN
         # The test's last call must still be able to reserve its worst case.
         return usual + self._runner.gateway.largest_reservation + Spend(seconds=self._slowest)
+
+
+def _recorded(runner: Runner) -> set[tuple[str, Case]]:
+    record = RunReader(runner.writer.store, runner.writer.run)
+    found = set()
+    for split in ("train", "val"):
+        cases = {case.id: case for case in runner.project.cases(split)}
+        found |= {(each.candidate, cases[each.case.id]) for each in record.rollouts(split=split)}
+    return found

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol, runtime_checkable
 
 from akapen.candidate import Candidate, Demo
@@ -43,6 +44,8 @@ class Search:
         self._demos = [demo for demos in self.seed.demos.values() for demo in demos]
         self._admitted: set[Candidate] = set()
         self._lock = threading.RLock()
+        self._busy, self._closed = 0, False
+        self._idle = threading.Condition()
         self._admit(self.seed, "seed", [])
 
     @property
@@ -51,7 +54,7 @@ class Search:
 
     def rollout(self, candidate: Candidate, case: Case) -> Rollout:
         """Paid for and counted only the first time. At a cap it raises, and the search is over."""
-        with self._runner.halting():
+        with self._working():
             if case not in self._cases:
                 raise RunError(
                     f"the optimizer asked for case {case.id}, which is not a train or validation case"
@@ -71,7 +74,7 @@ class Search:
 
     def propose(self, parent: Candidate, part: str, focus: Sequence[Case] = ()) -> Candidate | None:
         """`parent` with a new text for one part, or None. The proposer sees the `focus` cases first."""
-        with self._runner.halting():
+        with self._working():
             text = self._editor.propose(parent, part, focus)
             return None if text is None else self._child(parent, part, text, "proposer")
 
@@ -109,12 +112,32 @@ class Search:
         if case not in self._train or len(self.parts) > 1 or not all(name in fields for name in names):
             return {}
         answer = Answer(fields)
-        with self._runner.halting():
+        with self._working():
             return self.demos_from(Rollout("", "train", case, answer, self._runner.mark(case, answer)))
 
     def stop(self, reason: str) -> Halt:
         """Raise this to end the search, with a reason for the record."""
         return self._runner.gateway.halt(reason)
+
+    def close(self) -> None:
+        """Waits for the work in flight. Threads that an optimizer leaves behind can start no more."""
+        with self._idle:
+            self._closed = True
+            self._idle.wait_for(lambda: not self._busy)
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        with self._idle:
+            if self._closed:
+                raise Halt("finished")
+            self._busy += 1
+        try:
+            with self._runner.halting():
+                yield
+        finally:
+            with self._idle:
+                self._busy -= 1
+                self._idle.notify_all()
 
     def _child(self, parent: Candidate, part: str, text: str, origin: str) -> Candidate:
         child = parent.with_text(part, text)

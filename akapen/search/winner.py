@@ -21,8 +21,10 @@ def pick_winner(runner: Runner, ledger: Ledger) -> tuple[Candidate, dict[str, st
     answers: dict[str, list[Rollout]] = defaultdict(list)
     for rollout in record.rollouts(split="val"):
         answers[rollout.candidate].append(rollout)
+    # A case on which the seed went unscored is held against nobody.
+    baseline = [each for each in answers[seed.id] if each.score is not None]
     compared = {
-        id: compare(answers[seed.id], answers[id])
+        id: compare(baseline, answers[id], len(baseline))
         for id in candidates
         if id != seed.id and len(answers[id]) == size
     }
@@ -61,11 +63,16 @@ def _late_fault(runner: Runner, ledger: Ledger, candidate: Candidate) -> str | N
     needed = ledger.test_spend(candidate.id, len(missing)) + runner.gateway.largest_reservation
     if cap := budget.broken_by(needed) or ("max_rollouts" if len(missing) > ledger.left else None):
         return f"{cap} leaves no room to test it"
+    # A resumed search may not have come back to it.
+    runner.add(candidate, "combination")
     try:
         rollouts = runner.each(lambda case: ledger.rollout(candidate, case), guarded)
     except Halt as halt:
         runner.gateway.reopen()
         return f"{halt.reason} leaves no room to test it"
-    return next(
-        (f"it breaks the must-pass case {each.case.id}" for each in rollouts if not each.passed), None
-    )
+    for each in rollouts:
+        if each.score is None:
+            return f"its answer to the must-pass case {each.case.id} could not be scored"
+        if not each.passed:
+            return f"it breaks the must-pass case {each.case.id}"
+    return None

@@ -149,7 +149,7 @@ def _appended(text: str, rules: Sequence[str]) -> str:
 
 
 def _unwrapped(reply: str) -> str:
-    if tagged := re.findall(r"<new_text>\n?(.*?)</new_text>", reply, re.DOTALL):
+    if tagged := re.findall(r"<new_text>((?:(?!<new_text>).)*?)</new_text>", reply, re.DOTALL):
         reply = tagged[-1]
     elif "<new_text>" in reply:
         raise Malformed("the new text has no closing tag")

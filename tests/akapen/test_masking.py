@@ -31,3 +31,7 @@ def test_a_field_named_as_private_is_masked_whole():
         "shipping_address": "[private]",
         "has_phone": True,
     }
+
+
+def test_a_private_field_is_known_however_its_name_is_spelt():
+    assert set(masked({"shippingAddress": "Flat 2", "Customer Name": "Kim"}).values()) == {"[private]"}

@@ -169,3 +169,31 @@ def test_a_cost_cap_is_refused_while_a_price_is_unknown(desk, akapen_cli):
 def test_a_known_model_is_priced_offline(desk):
     desk.set(models={"task": "openai/gpt-4o-mini"})
     assert akapen.Project(desk).endpoint("task").tariff(1_000_000, 0, 0) == pytest.approx(0.15)
+
+
+def test_scattered_cases_that_fail_slowly_do_not_end_the_run(desk):
+    desk.change_cases(
+        "test", lambda case: case | {"text": "bad " * ("5" in case["id"] or "0" in case["id"]) + case["text"]}
+    )
+    desk.task.script = lambda body: (time.sleep(0.8) or Fault(400)) if "bad " in text_of(body) else task(body)
+    assert evaluate(desk, split="test").summary()["unscored"] == 6
+
+
+def test_a_request_that_always_fails_is_no_outage(desk, impatient):
+    desk.task.script = lambda body: Fault(500) if "val-case aaa" in text_of(body) else task(body)
+    assert evaluate(desk, concurrency=1).summary()["unscored"] == 1
+
+
+def test_a_model_that_reasons_unasked_has_room_for_it(desk):
+    desk.set(models={"task": "gemini/gemini-2.5-pro"})
+    assert akapen.Project(desk).endpoint("task").body([], max_tokens=80)["max_tokens"] == 16000
+
+
+@pytest.mark.parametrize(("name", "sent"), [("claude-opus-4-7", False), ("claude-sonnet-4-5", True)])
+def test_a_model_that_refuses_a_temperature_is_sent_none(desk, monkeypatch, name, sent):
+    monkeypatch.setenv("KEY", "a-made-up-key")
+    desk.set_model("task", name=f"anthropic/{name}", api_key_env="KEY")
+    desk.task.script = lambda body: Fault(401)
+    with pytest.raises(akapen.RunError):
+        evaluate(desk, concurrency=1)
+    assert ("temperature" in desk.task.requests[0]) == sent

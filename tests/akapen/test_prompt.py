@@ -80,3 +80,7 @@ def test_locked_text_survives_any_proposal(text):
     assert POLICY in prompt.render(text)
     if Guard(prompt, 300, CaseText([])).reject(text) is None:
         assert Prompt(prompt.render(text), ["Refund policy"]).locked.strip() == POLICY.strip()
+
+
+def test_a_line_that_starts_with_a_number_sign_and_a_number_does_not_end_a_locked_section():
+    assert Prompt("# Task\nSort.\n# Policy\n#1 rule: no refunds.\n", ["Policy"]).editable == "# Task\nSort.\n"
