@@ -12,8 +12,8 @@ from akapen.settings_file import NAME
 from akapen.templates import init
 
 FOLDER = "akapen-demo"
-SIZES = {"val": 16, "test": 40}
-ROLLOUTS = 80
+SIZES = {"val": 16, "test": 30}
+ROLLOUTS = 72
 
 
 def run_demo(folder: str | Path = FOLDER, *, seed: int = 0, progress: bool = True) -> Run:

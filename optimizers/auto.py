@@ -9,9 +9,10 @@ from akapen.candidate import Candidate
 from akapen.search.search import Search
 from akapen.verdict import compare
 from optimizers.moves import Move
-from optimizers.moves.demos import CoveringDemos, HardDemos, OwnDemos
+from optimizers.moves.demos import CoveringDemos, HardDemos
 from optimizers.moves.diagnosis import Diagnosis
 from optimizers.moves.glossary import Glossary
+from optimizers.moves.own_demos import OwnDemos
 from optimizers.moves.pool import Pool
 from optimizers.moves.rewrite import Rewrite
 from optimizers.race import race

@@ -1,21 +1,15 @@
-"""Chooses demos: labelled cases that cover the labels, those that the champion fails, or its own answers."""
+"""Chooses demos among labelled cases: those that cover the labels, then those that the champion fails."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from akapen.candidate import Candidate, Demo
+from akapen.candidate import Candidate
 from akapen.cases import Case
-from optimizers.moves import Move
 from optimizers.moves.diagnosis import Diagnosis
 from optimizers.moves.pool import Pool
-
-_OWN_ANSWERS = 6
-"""Free-text demos are long."""
-_HARVEST = 16
 
 
 class CoveringDemos:
@@ -37,51 +31,6 @@ class CoveringDemos:
         return pool.candidate(
             champion, [pool.labelled(case) for case in pool.mixed(chosen)], "covering demos"
         )
-
-
-class OwnDemos:
-    """A rewritten text, with the answers to it that pass as they are or once their labels are corrected.
-
-    A small model follows a new rule only now and then. The answers in which it did teach it to always.
-    """
-
-    promise = 0.15
-
-    def __init__(self, pool: Pool, rewrite: Move | None) -> None:
-        self._pool, self._rewrite = pool, rewrite
-        self._found: dict[Case, tuple[int, dict[str, Demo]]] = {}
-        self._tried: set[Case] = set()
-
-    def challenger(self, champion: Candidate) -> Candidate | None:
-        pool, search = self._pool, self._pool.search
-        teacher = (self._rewrite and self._rewrite.challenger(champion)) or champion
-        self._rewrite, self.promise = None, 0.06  # Later rewrites are raced alone.
-        self._collect(champion)
-        size = max(0, min(_HARVEST, search.rollouts_left - len(search.val)))
-        search.evaluate(
-            teacher, pool.covering([case for case in pool.cases if case not in self._tried], size)
-        )
-        self._collect(teacher)
-        chosen: list[Case] = []
-        while len(chosen) < min(search.max_demos, _OWN_ANSWERS, len(self._found)):
-            taken = Counter(map(pool.label, chosen))
-            # An answer to which more checks applied shows more of what is wanted.
-            rest = (case for case in self._found if case not in chosen)
-            chosen.append(max(rest, key=lambda case: self._found[case][0] - taken[pool.label(case)] * 1.5))
-        demos = [self._found[case][1] for case in pool.mixed(chosen)]
-        return pool.candidate(teacher, demos, "own demos") or (None if teacher is champion else teacher)
-
-    def _collect(self, candidate: Candidate) -> None:
-        search = self._pool.search
-        done = search.answered(candidate)
-        for case in self._pool.cases:
-            if case in done and case not in self._found:
-                self._tried.add(case)
-                if demos := search.demos_from(done[case]) or search.labelled_demos(case, done[case]):
-                    self._found[case] = (
-                        sum(mark.score is not None for mark in done[case].marking.marks),
-                        demos,
-                    )
 
 
 class HardDemos:
