@@ -14,6 +14,7 @@ from rich.console import Console
 
 from akapen.rollout import Rollout, mean_score
 from akapen.runner import Runner
+from akapen.words import bounds
 
 _LINE_EVERY = 30.0
 
@@ -58,8 +59,6 @@ class Progress:
     def announce(self, options: Mapping[str, Any], val_size: int) -> None:
         self._val_size = val_size
         sizes = ", ".join(f"{len(cases)} {split}" for split, cases in self._runner.project.splits.items())
-        units = {"max_cost": "${:g}", "max_tokens": "{:,} tokens", "max_minutes": "{:g} minutes"}
-        caps = [unit.format(options[cap]) for cap, unit in units.items() if options[cap] is not None]
         test = 2 * len(self._runner.project.cases("test"))
         self.say(
             f"Run {self._runner.writer.run}: {options['optimizer']} with {options['proposer']} "
@@ -67,7 +66,7 @@ class Progress:
         )
         self.say(
             f"Bounds: {options['max_rollouts']} rollouts for the search, then at most {test} test answers; "
-            + (f"in all, at most {', '.join(caps)}." if caps else "no cap on cost, tokens or time.")
+            f"in all, {bounds(options)}."
         )
         if val_size < len(self._runner.project.cases("val")):
             self.say(f"To leave rollouts for the search, it validates on a sample of {val_size} cases.")
@@ -89,7 +88,9 @@ class Progress:
             if rollout.split == "val" and task.description == "search":
                 self._validated(rollout)
             done, total = task.completed + 1, task.total or 0
-            status = self._status((now - self._since) / done * (total - done))
+            # Calls in flight end together, so the pace of the first few says nothing.
+            pace = (now - self._since) / done if done >= min(self._runner.concurrency, total / 2) else 0
+            status = self._status(pace * (total - done))
             self._bar.update(task.id, advance=1, status=status)
             if not self._live and now - self._last_line >= _LINE_EVERY:
                 self._last_line = now

@@ -87,10 +87,6 @@ class Project:
         """Each part's text with its locked sections put back."""
         return {part: prompt.render(candidate.texts[part]) for part, prompt in self.prompts.items()}
 
-    def form_of(self, candidate: Candidate) -> Form:
-        """Both the requests that are scored and their export take it from here."""
-        return self.form
-
     @cached_property
     def bot_is_metered(self) -> bool:
         """If not, the bot calls a model of its own, and the project needs no task model."""

@@ -63,7 +63,7 @@ class Runner:
         )
 
     def script(self, candidate: Candidate, prompts: Mapping[str, str]) -> Script:
-        return Script(prompts, candidate.demos, self.project.form_of(candidate))
+        return Script(prompts, candidate.demos, self.project.form)
 
     def count_outside(self, model: str, seconds: float = 0.0) -> None:
         """Records a call of which no tokens or cost are known."""

@@ -13,11 +13,12 @@ Reader = Callable[[str, date], list[set[Any]]]
 
 
 def readers(name: str) -> dict[str, Reader]:
-    return {
+    by_set: dict[str, dict[str, Reader]] = {
         "dates_ja": {"dateparser": partial(_dateparser, "ja"), "ja-timex": _ja_timex},
         "dates_en": {"dateparser": partial(_dateparser, "en")},
         "money_ja": {"price-parser": _price_parser},
-    }[name]
+    }
+    return by_set[name]
 
 
 def _dateparser(language: str, text: str, today: date) -> list[set[Any]]:

@@ -93,7 +93,7 @@ def _is_perfect(search: Search, champion: Candidate) -> bool:
 
 def _may_win(search: Search, candidate: Candidate) -> bool:
     """Building on one that the core would pass over would waste the rest of the search."""
-    val = compare(*(search.evaluate(each, search.val) for each in (search.seed, candidate)))
+    val = compare(search.evaluate(search.seed, search.val), search.evaluate(candidate, search.val))
     return not (val.gates_rose or val.broken_must_pass)
 
 

@@ -9,8 +9,9 @@ from akapen.calibration.subject import Example, Subject
 from akapen.errors import CallFailed, RunError
 from akapen.models.reply import Messages
 from akapen.rollout import Answer, Rollout
-from akapen.runner import UNSCORED_IN_A_ROW, Runner
+from akapen.runner import Runner
 from akapen.settings import Role
+from akapen.streaks import UNSCORED_IN_A_ROW
 from metrics import Mark, Metric
 
 

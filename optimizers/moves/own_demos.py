@@ -82,7 +82,7 @@ class OwnDemos:
         def nearness(case: Case) -> float:
             return max(
                 len(self._labels(case) & self._labels(failed))
-                + 2 * pool.likeness[pool.index[case.id], pool.index[failed.id]]
+                + 2 * float(pool.likeness[pool.index[case.id], pool.index[failed.id]])
                 for failed in self._gate_failures
             )
 
