@@ -10,7 +10,7 @@ import dspy
 from pydantic import Field
 
 from akapen.search.search import Search
-from optimizers.stand_in import Bridge, StandIn, quietly
+from optimizers.stand_in import Bridge
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,7 @@ class Gepa:
                 "acceptance_criterion": hooks,
             },
         )
-        with quietly():
-            gepa.compile(
-                StandIn(bridge), trainset=bridge.examples(search.train), valset=bridge.examples(search.val)
-            )
+        bridge.compile(gepa, search.train)
 
 
 class _Hooks:

@@ -13,7 +13,7 @@ from akapen.candidate import Candidate
 from akapen.cases import Case
 from akapen.models.dspy_lm import metered_lm
 from akapen.search.search import Search
-from optimizers.stand_in import Bridge, StandIn, quietly
+from optimizers.stand_in import Bridge, StandIn
 
 _MINIBATCH = 25
 _TRIALS_BETWEEN_VALIDATIONS = 4
@@ -51,17 +51,15 @@ class Mipro:
         # Marked as compiled, the teacher is not given labelled demos, so its answers are the seed's.
         teacher = StandIn(bridge)
         teacher._compiled = True
-        with quietly():
-            mipro.compile(
-                StandIn(bridge),
-                teacher=teacher,
-                trainset=bridge.examples(train),
-                valset=bridge.examples(search.val),
-                num_trials=self.trials,
-                minibatch=len(search.val) >= 2 * _MINIBATCH and search.rollouts_left >= _a_round(search),
-                minibatch_size=_MINIBATCH,
-                minibatch_full_eval_steps=_TRIALS_BETWEEN_VALIDATIONS,
-            )
+        bridge.compile(
+            mipro,
+            train,
+            teacher=teacher,
+            num_trials=self.trials,
+            minibatch=len(search.val) >= 2 * _MINIBATCH and search.rollouts_left >= _a_round(search),
+            minibatch_size=_MINIBATCH,
+            minibatch_full_eval_steps=_TRIALS_BETWEEN_VALIDATIONS,
+        )
 
 
 def _a_round(search: Search) -> int:

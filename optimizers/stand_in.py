@@ -9,8 +9,10 @@ from __future__ import annotations
 
 import io
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stderr, redirect_stdout
+from contextvars import copy_context
 from dataclasses import replace
 from typing import Any
 
@@ -34,7 +36,7 @@ class Bridge:
         self._rollouts: dict[str, Rollout] = {}
         self._demos: dict[tuple[int, str | None], dict[str, Demo]] = {}
         self._usual = mean_score(search.answered(search.seed).values()) or 0.0
-        self._stderr = sys.stderr
+        self._output = _Muted()
 
     def __deepcopy__(self, memo: Any) -> Bridge:
         return self
@@ -85,8 +87,24 @@ class Bridge:
 
     def propose(self, parent: Candidate, part: str, focus: Sequence[Case] = ()) -> Candidate | None:
         # What a user's proposer prints should be seen.
-        with redirect_stdout(self._stderr), redirect_stderr(self._stderr):
+        self._output.heard = True
+        try:
             return self.search.propose(parent, part, focus)
+        finally:
+            self._output.heard = False
+
+    def compile(self, optimizer: Any, train: Sequence[Case], **options: Any) -> None:
+        """In a thread of its own, because DSPy would hold Ctrl-C back until its calls in flight end."""
+        cases = {"trainset": self.examples(train), "valset": self.examples(self.search.val)}
+        with (
+            redirect_stdout(self._output),
+            redirect_stderr(self._output),
+            dspy.context(trace=None, disable_history=True),
+        ):
+            pool = ThreadPoolExecutor(1)
+            future = pool.submit(copy_context().run, optimizer.compile, StandIn(self), **cases, **options)
+            pool.shutdown(wait=False)
+            future.result()
 
 
 class StandIn(dspy.Module):
@@ -111,17 +129,13 @@ class StandIn(dspy.Module):
         return prediction
 
 
-class _Discard(io.StringIO):
+class _Muted(io.StringIO):
+    """In place of both streams. DSPy's bars and logs speak of handles and of its own count of calls."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.heard = False
+        self._stderr = sys.stderr
+
     def write(self, text: str) -> int:
-        return len(text)
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """DSPy's bars and logs speak of handles and of its own count of calls."""
-    with (
-        redirect_stdout(_Discard()),
-        redirect_stderr(_Discard()),
-        dspy.context(trace=None, disable_history=True),
-    ):
-        yield
+        return self._stderr.write(text) if self.heard else len(text)

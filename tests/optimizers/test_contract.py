@@ -1,6 +1,9 @@
 """What holds for every optimizer."""
 
-import json
+import re
+import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -118,6 +121,36 @@ def test_a_resumed_run_pays_for_nothing_twice_and_ends_as_an_unbroken_one(desk, 
     assert all(resumed[key] == unbroken[key] for key in ("prompt", "rollouts", "best", "stopped_by"))
 
 
+@pytest.mark.parametrize(("sign", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_killed_run_keeps_its_work_and_resumes(desk, optimizer, sign, status):
+    command = [
+        sys.executable,
+        "-m",
+        "akapen",
+        "optimize",
+        desk,
+        "--optimizer",
+        optimizer,
+        "--concurrency",
+        "2",
+    ]
+
+    def killing(body):
+        if len(desk.task.requests) >= 20:
+            process.send_signal(sign)
+            desk.task.script = task
+            process.wait()
+        return task(body)
+
+    desk.task.script = killing
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == status
+    result = akapen.optimize(desk, resume=True, progress=False).summary()
+    assert result["verdict"] == "improved"
+    assert len(desk.task.requests) <= result["rollouts"] + 60 + 2
+
+
 @pytest.mark.parametrize("reply", ["{", "", "I'm sorry, I can't do that.", "<think>Hmm", Cut("<new_text>Be")])
 def test_a_useless_reflection_model_leaves_the_seed(desk, optimizer, reply):
     desk.reflection.script = lambda body: reply
@@ -169,9 +202,7 @@ def test_there_are_no_demos_unless_the_project_allows_them(desk, optimizer):
 
 
 def test_an_unscored_case_is_not_a_zero(desk, optimizer):
-    desk.task.script = lambda body: (
-        Fault(400) if 'test-case aaa"' in json.dumps(body).replace("\\", "") else task(body)
-    )
+    desk.task.script = lambda body: Fault(400) if re.search(r"test-case aaa\b", text_of(body)) else task(body)
     result = optimize(desk, optimizer).summary()
     assert result["unscored"] == 1
     assert result["baseline"] == pytest.approx(10 / 29)

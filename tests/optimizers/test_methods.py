@@ -103,6 +103,18 @@ def test_an_answer_with_contact_details_of_its_own_is_no_demo(desk):
     )
 
 
+def test_autos_own_demos_include_one_from_where_a_gate_is_at_risk(desk):
+    outputs = desk.settings["outputs"] | {"reply": {"type": "string"}}
+    gate = {"type": "excludes", "field": "reply", "phrases": ["promise"], "gate": True}
+    desk.set(max_demos=1, outputs=outputs, checks=[*desk.settings["checks"], gate])
+    desk.task.script = lambda body: json.dumps(
+        {"label": "other", "reply": "I promise." if "parcel train-case hhh" in text_of(body) else "Fine."}
+    )
+    candidates = optimize(desk, "auto", proposer=declines).candidates().values()
+    [demo] = next(each.candidate.demos["prompt"] for each in candidates if each.origin == "own demos")
+    assert demo.outputs == {"label": "delivery", "reply": "Fine."}
+
+
 def test_auto_prunes_demos_that_earn_nothing(desk):
     desk.set(max_demos=12)
     assert len(optimize(desk, "auto", proposer=declines).winner.candidate.demos["prompt"]) == 6
