@@ -61,25 +61,25 @@ class Stock:
         [predictor] = program.predictors()
         state = digest([predictor.signature.instructions, [dict(demo) for demo in predictor.demos]])
         with resuming(self.project, {"stock test": state}, self.concurrency) as runner:
-            session = _Session(runner, 0)
-            markings = runner.each(lambda case: session.rollout(program, case), self.project.cases("test"))
+            harness = _Harness(runner, 0)
+            markings = runner.each(lambda case: harness.rollout(program, case), self.project.cases("test"))
         return Tested(markings, usage(runner.writer.store, runner.writer.run))
 
     def optimize(self, optimizer: str, budget: int, seed: int) -> tuple[Searched, Tested]:
         options = {"stock": optimizer, "budget": budget, "seed": seed}
         program, stopped_by = seed_program(self.project), "finished"
         with resuming(self.project, options, self.concurrency, ("task", "reflection")) as runner:
-            session = _Session(runner, seed)
+            harness = _Harness(runner, seed)
             try:
-                with self._logged(), session.configured():
-                    program = {"gepa": _gepa, "mipro": _mipro}[optimizer](session, program, budget)
+                with self._logged(), harness.configured():
+                    program = {"gepa": _gepa, "mipro": _mipro}[optimizer](harness, program, budget)
             except _UNREADABLE as error:
                 # Its user would be left with the seed.
                 stopped_by = f"crashed: {type(error).__name__}"
             runner.gateway.check()
         spent = usage(runner.writer.store, runner.writer.run)
         demos = len(program.predictors()[0].demos)
-        return Searched(spent, session.rollouts, stopped_by, demos), self.test(program)
+        return Searched(spent, harness.rollouts, stopped_by, demos), self.test(program)
 
     @contextmanager
     def _logged(self) -> Iterator[None]:
@@ -88,7 +88,7 @@ class Stock:
             yield
 
 
-class _Session:
+class _Harness:
     """The models, cases and metric of one run, as DSPy takes them."""
 
     def __init__(self, runner: Runner, seed: int) -> None:
@@ -146,47 +146,47 @@ class _Session:
         return ask
 
 
-def _gepa(session: _Session, program: dspy.Module, budget: int) -> dspy.Module:
+def _gepa(harness: _Harness, program: dspy.Module, budget: int) -> dspy.Module:
     gepa = dspy.GEPA(
-        session.metric,
+        harness.metric,
         max_metric_calls=2 * budget,  # This count includes repeats; it ends a search that only repeats.
-        reflection_lm=session.reflection,
+        reflection_lm=harness.reflection,
         add_format_failure_as_feedback=True,
-        num_threads=session.runner.concurrency,
-        seed=session.seed,
-        gepa_kwargs={"stop_callbacks": [lambda gepa_state: session.rollouts >= budget]},
+        num_threads=harness.runner.concurrency,
+        seed=harness.seed,
+        gepa_kwargs={"stop_callbacks": [lambda gepa_state: harness.rollouts >= budget]},
     )
-    return gepa.compile(program, trainset=session.examples("train"), valset=session.examples("val"))
+    return gepa.compile(program, trainset=harness.examples("train"), valset=harness.examples("val"))
 
 
-def _mipro(session: _Session, program: dspy.Module, budget: int) -> dspy.Module:
+def _mipro(harness: _Harness, program: dspy.Module, budget: int) -> dspy.Module:
     """The candidates of its `light` setting, with as many trials as the budget pays for."""
-    train, val = session.examples("train"), session.examples("val")
+    train, val = harness.examples("train"), harness.examples("val")
 
     def metric(gold: Any, pred: Any, trace: Any = None) -> float:
         """With a trace, it is being asked whether the answer may become a demo."""
-        marked = session.metric(gold, pred)
+        marked = harness.metric(gold, pred)
         return float(marked.score if trace is None else bool(marked))
 
     class Budgeted(dspy.MIPROv2):
         def _select_and_insert_instructions_and_demos(self, *args: Any) -> Any:
-            if session.rollouts + len(val) >= budget:
+            if harness.rollouts + len(val) >= budget:
                 args[3].study.stop()  # After this trial.
             return super()._select_and_insert_instructions_and_demos(*args)
 
     # It would show a case without a whole answer as a demo, so then all demos are bootstrapped.
-    allowed, labelled = session.project.settings.max_demos, fully_labelled(session.project)
+    allowed, labelled = harness.project.settings.max_demos, fully_labelled(harness.project)
     mipro = Budgeted(
         metric,
-        prompt_model=session.reflection,
-        task_model=session.task,
+        prompt_model=harness.reflection,
+        task_model=harness.task,
         max_bootstrapped_demos=4 if labelled else allowed,
         max_labeled_demos=allowed if labelled else 0,
         auto=None,
         num_candidates=6,
-        num_threads=session.runner.concurrency,
+        num_threads=harness.runner.concurrency,
         max_errors=2**31,
-        seed=session.seed,
+        seed=harness.seed,
     )
     mipro.num_instruct_candidates = 3
     trials = 2 * budget // len(val) + 1
