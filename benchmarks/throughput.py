@@ -8,11 +8,13 @@ Each figure is a ratio within this one run, with imports left out. Run it on an 
 from __future__ import annotations
 
 import argparse
+import io
 import json
 import math
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -97,7 +99,6 @@ def stock_gepa(folder: Path, url: str, budget: int) -> tuple[int, float]:
 
     from akapen.project import Project
     from benchmarks.optimizers.stock import seed_program
-    from optimizers.stand_in import quietly
 
     project = Project(folder)
     task, reflection = (
@@ -110,7 +111,8 @@ def stock_gepa(folder: Path, url: str, budget: int) -> tuple[int, float]:
     )
     gepa = dspy.GEPA(project.metric(), max_metric_calls=budget, reflection_lm=reflection, num_threads=SLOTS)
     program = seed_program(project)
-    with quietly(), dspy.context(lm=task, adapter=dspy.JSONAdapter(), disable_history=False):
+    bars = io.StringIO()
+    with redirect_stdout(bars), redirect_stderr(bars), dspy.context(lm=task, adapter=dspy.JSONAdapter()):
         program(text=train[0].text)  # Pays for the imports.
         _, wall, _ = timed(lambda: gepa.compile(program, trainset=train, valset=val))
     if not reflection.history:

@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr, redirect_stdout
 from contextvars import copy_context
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import dspy
@@ -102,7 +103,8 @@ class Bridge:
             dspy.context(trace=None, disable_history=True),
         ):
             pool = ThreadPoolExecutor(1)
-            future = pool.submit(copy_context().run, optimizer.compile, StandIn(self), **cases, **options)
+            work = partial(optimizer.compile, StandIn(self), **cases, **options)
+            future = pool.submit(copy_context().run, work)
             pool.shutdown(wait=False)
             future.result()
 
