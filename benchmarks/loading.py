@@ -15,7 +15,7 @@ import resource
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import accumulate
 from pathlib import Path
@@ -69,23 +69,37 @@ def in_fresh_process(function: Callable[..., T], *arguments: Any) -> T:
         return pool.submit(function, *arguments).result()
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_options(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--cases", type=int, default=100_000)
     parser.add_argument("--formats", nargs="+", default=["jsonl", "csv", "xlsx"])
-    options = parser.parse_args()
-    missed = False
-    print("format language  load  leaks  audit  total (CPU s)  peak MB")
+    return parser.parse_args()
+
+
+def written_cases(options: argparse.Namespace) -> Iterator[tuple[Path, str, str]]:
+    """A folder of cases for each format and language, with the two. It lasts until the next is made."""
     for suffix in options.formats:
         for language in LETTERS:
             with tempfile.TemporaryDirectory() as folder:
                 in_fresh_process(write_cases, Path(folder), options.cases, language, suffix)
-                load, leaks, audited, peak = in_fresh_process(measure, Path(folder), suffix)
-            total = load + leaks + audited
-            over = total > TARGET_SECONDS or peak > TARGET_MB
-            missed |= over
-            row = f"{suffix:6} {language:8} {load:5.1f} {leaks:6.1f} {audited:6.1f} {total:6.1f} {peak:16.0f}"
-            print(row + "  target missed" * over, flush=True)
+                yield Path(folder), suffix, language
+
+
+def misses_target(row: str, seconds: float, peak: float) -> bool:
+    """Prints the row, marked if it misses."""
+    over = seconds > TARGET_SECONDS or peak > TARGET_MB
+    print(row + "  target missed" * over, flush=True)
+    return over
+
+
+def main() -> int:
+    options, missed = parse_options(__doc__), False
+    print("format language  load  leaks  audit  total (CPU s)  peak MB")
+    for folder, suffix, language in written_cases(options):
+        load, leaks, audited, peak = in_fresh_process(measure, folder, suffix)
+        total = load + leaks + audited
+        row = f"{suffix:6} {language:8} {load:5.1f} {leaks:6.1f} {audited:6.1f} {total:6.1f} {peak:16.0f}"
+        missed |= misses_target(row, total, peak)
     return int(missed)
 
 

@@ -8,16 +8,14 @@ Exits with 1 if a target is missed.
 
 from __future__ import annotations
 
-import argparse
 import json
 import resource
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 from akapen.cases import SPLITS
-from benchmarks.loading import LABELS, LETTERS, TARGET_MB, TARGET_SECONDS, in_fresh_process, write_cases
+from benchmarks.loading import LABELS, in_fresh_process, misses_target, parse_options, written_cases
 
 
 def measure(folder: Path, suffix: str, cases: int) -> tuple[float, float]:
@@ -38,22 +36,11 @@ def measure(folder: Path, suffix: str, cases: int) -> tuple[float, float]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, default=100_000)
-    parser.add_argument("--formats", nargs="+", default=["jsonl", "csv", "xlsx"])
-    options = parser.parse_args()
-    missed = False
+    options, missed = parse_options(__doc__), False
     print("format language  CPU s  peak MB")
-    for suffix in options.formats:
-        for language in LETTERS:
-            with tempfile.TemporaryDirectory() as folder:
-                in_fresh_process(write_cases, Path(folder), options.cases, language, suffix)
-                seconds, peak = in_fresh_process(measure, Path(folder), suffix, options.cases)
-            over = seconds > TARGET_SECONDS or peak > TARGET_MB
-            missed |= over
-            print(
-                f"{suffix:6} {language:8} {seconds:6.1f} {peak:8.0f}" + "  target missed" * over, flush=True
-            )
+    for folder, suffix, language in written_cases(options):
+        seconds, peak = in_fresh_process(measure, folder, suffix, options.cases)
+        missed |= misses_target(f"{suffix:6} {language:8} {seconds:6.1f} {peak:8.0f}", seconds, peak)
     return int(missed)
 
 
