@@ -6,7 +6,7 @@ import math
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 
 from akapen.candidate import Candidate
 from akapen.cases import Case
@@ -55,13 +55,18 @@ class Ledger:
         with self._lock:
             gateway.check()
             known = self._futures.get(key)
-            if not known:
-                if self.left <= (0 if key in self._unreplayed else len(self._unreplayed)):
-                    raise Halt("max_rollouts")
+            full = self.left <= (0 if key in self._unreplayed else len(self._unreplayed))
+            if not (known or full):
                 self._unreplayed.discard(key)
                 future = self._futures[key] = Future()
         if known:
             return known.result()
+        if full:
+            # The halt would cancel rollouts that were admitted but not yet sent, more or fewer by chance.
+            with self._lock:
+                admitted = list(self._futures.values())
+            wait(admitted)
+            raise Halt("max_rollouts")
         try:
             rollout = self._runner.rollout(candidate, case)
         except BaseException as error:
